@@ -1,0 +1,51 @@
+"""The command line: arguments to calls, and printing."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from gpusim.cli import compare, presets
+from gpusim.cli.printing import tell
+from gpusim.errors import GpusimError, RunError
+from gpusim.release import RELEASE
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("compare")(compare.compare)
+app.command("list")(presets.list_presets)
+app.command("show")(presets.show)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    version: Annotated[bool, typer.Option("--version", help="Print the release.")] = False,
+) -> None:
+    """Simple rules that make life-like structure, on the GPU. With no command: play."""
+    if version:
+        print(f"gpusim {RELEASE}")
+        raise typer.Exit
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 0, with 1 for a failed comparison or run, or with 2 for bad input."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or (
+        arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")
+    ):
+        arguments = ["play", *arguments]
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: tell(f"note: {message}")
+        try:
+            app(arguments, prog_name="gpusim")
+        except GpusimError as error:
+            tell(f"error: {error}")
+            sys.exit(1 if isinstance(error, RunError) else 2)
+        except MemoryError:
+            tell("error: out of memory; lower the count or the picture's size")
+            sys.exit(1)

@@ -1,0 +1,1 @@
+"""GPU passes that models share."""

@@ -1,0 +1,65 @@
+"""Binding a program's blocks, samplers and uniforms by name."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import moderngl
+
+from gpusim.gl.device import Device
+
+_SAMPLERS_2D = {0x8B5E, 0x8DCA, 0x8DD2}  # sampler2D, isampler2D, usampler2D
+_SAMPLERS_BUFFER = {0x8DC2, 0x8DD0, 0x8DD8}  # samplerBuffer, isamplerBuffer, usamplerBuffer
+
+
+class Bindings:
+    """Asks only for what the compiler kept. A block named `CellStart` is bound as `cell_start`."""
+
+    def __init__(self, device: Device, program: moderngl.Program | moderngl.ComputeShader) -> None:
+        self._storage: list[str] = []
+        self._uniform_blocks: list[str] = []
+        self._samplers: list[str] = []
+        self._uniforms: list[tuple[str, moderngl.Uniform]] = []
+        self._last: dict[str, Any] = {}
+        for name in program:
+            member = program[name]
+            if isinstance(member, moderngl.StorageBlock):
+                member.binding = _enlist(self._storage, _snake_case(name))
+            elif isinstance(member, moderngl.UniformBlock):
+                member.binding = _enlist(self._uniform_blocks, _snake_case(name))
+            elif not isinstance(member, moderngl.Uniform):
+                continue
+            elif member.gl_type in _SAMPLERS_2D:
+                member.value = _enlist(self._samplers, name)
+            elif member.gl_type in _SAMPLERS_BUFFER:
+                unit = _enlist(self._samplers, name)
+                device.raw.glProgramUniform1i(program.glo, member.location, unit)
+            else:
+                self._uniforms.append((name, member))
+        self.storage_block_count = len(self._storage)
+
+    def bind(self, values: Mapping[str, Any]) -> None:
+        """Blocks take a `Buffer`, or for a uniform block `(buffer, first_row, rows)`.
+
+        Samplers take a texture or a `Buffer`, and uniforms a number or a tuple.
+        """
+        for slot, name in enumerate(self._storage):
+            values[name].gl.bind_to_storage_buffer(slot)
+        for slot, name in enumerate(self._uniform_blocks):
+            buffer, first_row, rows = values[name]
+            buffer.gl.bind_to_uniform_block(slot, first_row * buffer.stride, rows * buffer.stride)
+        for unit, name in enumerate(self._samplers):
+            values[name].use(unit)
+        for name, uniform in self._uniforms:
+            value = values[name]
+            if self._last.get(name) != value:
+                uniform.value = self._last[name] = value
+
+
+def _enlist(names: list[str], name: str) -> int:
+    names.append(name)
+    return len(names) - 1
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()

@@ -1,0 +1,58 @@
+"""Palettes: ours, any that cmap knows, or colors listed with commas."""
+
+import warnings
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpusim.errors import GpusimError, unknown
+
+# The low ends are never near black, so that every particle shows on a dark background.
+PALETTES = {
+    "abyss": "#1b4f8f, #1490c4, #2fe0cf, #d6f56b, #ffb03b, #ff4f7b",
+    "ember": "#5b2a9e, #c2268a, #ff5a3c, #ffb02e, #fff3c4",
+    "aurora": "#6a35d9, #2f7bff, #17d4d4, #5cf58a, #f1ffb0",
+    "reef": "#fff1c9, #ffb347, #ff5e6c, #d13fc4, #6a5cff, #25d0f0",
+    "starlight": "#ff9440, #ffcf94, #fff4e6, #a8c8ff, #5c8dff",
+    "prism": "#ff4d6d, #ffa62b, #f2ef4e, #3ee88a, #27c8ff, #8a6bff, #f05cf0, #ff4d6d",
+    "glacier": "#2443b8, #2f8cf0, #7fdcff, #ffffff",
+    # From Okabe and Ito's color-blind-safe set: the colors that stand out on white.
+    "projector": "#0072b2, #009e73, #e69f00, #d55e00, #cc79a7",
+}
+PALETTE_SAMPLES = 841  # 840 gaps: the stops of a list of up to 9 colors fall on samples
+
+
+def srgb_color(text: str) -> tuple[float, float, float]:
+    """A CSS color name or #rrggbb as red, green and blue from 0 to 1."""
+    import cmap
+
+    try:
+        red, green, blue, _ = cmap.Color(text.strip().lower()).rgba
+    except ValueError:
+        raise GpusimError(f"{text.strip()!r} is not a color; give a name or #rrggbb") from None
+    return red, green, blue
+
+
+@lru_cache(maxsize=64)
+def srgb_palette(name: str) -> NDArray[np.float64]:
+    """`PALETTE_SAMPLES` evenly spaced colors, from 0 to 1."""
+    import cmap
+
+    listed = PALETTES.get(name.lower(), name)
+    if "," in listed or listed.startswith("#"):
+        colors = [srgb_color(color) for color in listed.split(",")]
+        colormap = cmap.Colormap(colors * 2 if len(colors) == 1 else colors)
+    else:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # of a name in several collections
+                colormap = cmap.Colormap(name.lower())
+        except ValueError:
+            raise unknown("palette", name, [*PALETTES, "viridis", "magma", "turbo"]) from None
+    return np.asarray(colormap(np.linspace(0, 1, PALETTE_SAMPLES), N=PALETTE_SAMPLES))[:, :3]
+
+
+def linear_light(srgb: NDArray[np.float64] | tuple[float, ...]) -> NDArray[np.float64]:
+    """Undo the sRGB transfer curve (IEC 61966-2-1)."""
+    encoded = np.asarray(srgb)
+    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)

@@ -1,0 +1,160 @@
+"""From a picture and a look to pixels, for the window, the recorder and `Simulation.render`."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import moderngl
+import numpy as np
+from numpy.typing import NDArray
+
+from gpusim.errors import GpusimError
+from gpusim.gl.device import Device
+from gpusim.gl.drawing import ScreenPass, Target
+from gpusim.look import Look
+from gpusim.palettes import linear_light, srgb_color
+from gpusim.params import whole_number
+from gpusim.picture import Frame, Picture
+from gpusim.render.camera import Camera
+from gpusim.render.glow import Glow
+from gpusim.render.marks import Marks
+from gpusim.render.trails import Trails
+
+LONGEST_SIDE = 16_384  # samples: pixels times `supersample`
+MOST_SAMPLES = 2**27
+LIGHT_BACKGROUND = 0.3  # mean linear brightness from which marks are ink rather than light
+FOLLOW_RATE = 0.05  # share of the way to a followed frame that the camera goes in 1/60 s
+
+
+def checked_size(size: Any, supersample: int = 1) -> tuple[int, int]:
+    if not isinstance(size, tuple | list) or len(size) != 2:
+        raise GpusimError(f"a picture's size is (width, height), not {size!r}")
+    width, height = (whole_number("a picture's side", side, least=1) for side in size)
+    if (
+        max(width, height) * supersample > LONGEST_SIDE
+        or width * height * supersample**2 > MOST_SAMPLES
+    ):
+        raise GpusimError(
+            f"a picture of {width} x {height} at supersample {supersample} is past the limit of "
+            f"{LONGEST_SIDE:,} samples a side and {MOST_SAMPLES:,} in all"
+        )
+    return width, height
+
+
+class Renderer:
+    """Draws at one size. A frame is `begin`, a `stamp` after each move, and `draw` or `image`.
+
+    Use it inside `with device:`.
+    """
+
+    def __init__(self, device: Device, size: tuple[int, int]) -> None:
+        self.device, self.size = device, checked_size(size)
+        self._marks = Marks(device)
+        self._scene: Target | None = None
+        self._trails: Trails | None = None
+        self._frame: Frame | None = None
+        self._view: dict[str, object] = {}
+        self._seconds = 0.0
+
+    def camera(self, picture: Picture, look: Look) -> Camera:
+        """What the picture is seen through now, in the pixels of `size`."""
+        return Camera(self._frame or picture.frame, look, self.size, self._seconds)
+
+    def clear(self) -> None:
+        """Forget the trails, and where the camera had drifted to."""
+        self._trails, self._frame, self._seconds = None, None, 0.0
+
+    def begin(self, picture: Picture, look: Look, frames: float, seconds: float) -> None:
+        """Let `frames` of 1/60 s pass: the camera drifts to its place at `seconds`, trails fade."""
+        self._seconds = seconds
+        self._frame = _eased(self._frame, picture.frame, frames) if look.follow else None
+        self._prepare(picture, look)
+        if look.fade == 1:
+            self._trails = None
+        elif self._trails is None:
+            self._trails = Trails(self.device, self._samples(look), self._marks)
+            self._trails.stamp(picture)
+        elif frames and look.fade:
+            self._trails.fade((1 - look.fade) ** frames)
+
+    def stamp(self, picture: Picture) -> None:
+        if self._trails is not None:
+            self._trails.stamp(picture)
+
+    def draw(
+        self, picture: Picture, look: Look, into: moderngl.Framebuffer, dim: float = 1
+    ) -> None:
+        """Fill a framebuffer of `size`. `dim` fades to the background: at 0 nothing else shows."""
+        context, scene = self.device.context, self._prepare(picture, look)
+        scene.framebuffer.use()
+        scene.framebuffer.clear()
+        context.enable_only(moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
+        context.blend_equation = moderngl.FUNC_ADD
+        context.blend_func = moderngl.ONE, moderngl.ONE
+        for layer in picture.layers:
+            self._marks.draw(layer)
+
+        trails = self._trails is not None
+        light = {"scene": scene.texture, "trails": self._trails and self._trails.target.texture}
+        background = linear_light(srgb_color(look.background))
+        ink = bool(background.mean() > LIGHT_BACKGROUND)
+        glows = look.glow > 0 and not ink
+        halo = self._glow.run(light, trails=trails) if glows else None
+        context.disable(moderngl.BLEND)
+        switches = {"TRAILS": trails, "GLOW": glows, "INK": ink, "SUPERSAMPLE": look.supersample}
+        ScreenPass(self.device, "render/develop.frag", **switches).run(
+            into,
+            pixels=self.size,
+            background=tuple(background.tolist()),
+            exposure=look.exposure,
+            glow=look.glow,
+            halo=halo,
+            dim=dim,
+            **light,
+        )
+
+    def image(self, picture: Picture, look: Look) -> NDArray[np.uint8]:
+        """As `draw`, read back as (height, width, 3) with the top row first."""
+        self.draw(picture, look, self.output.framebuffer)
+        return self.pixels(self.output.framebuffer.read(components=4))
+
+    def pixels(self, rgba: bytes) -> NDArray[np.uint8]:
+        """What was read from `output`, as (height, width, 3) with the top row first."""
+        from PIL import Image
+
+        return np.array(Image.frombytes("RGB", self.size, rgba, "raw", "RGBX", 0, -1))
+
+    @cached_property
+    def output(self) -> Target:
+        return Target(self.device, self.size, "f1")
+
+    @cached_property
+    def _glow(self) -> Glow:
+        return Glow(self.device, self.size)
+
+    def _samples(self, look: Look) -> tuple[int, int]:
+        width, height = checked_size(self.size, look.supersample)
+        return width * look.supersample, height * look.supersample
+
+    def _prepare(self, picture: Picture, look: Look) -> Target:
+        samples = self._samples(look)
+        if self._scene is None or self._scene.size != samples:
+            self._scene, self._trails = Target(self.device, samples), None
+        camera = Camera(self._frame or picture.frame, look, samples, self._seconds)
+        view = camera.uniforms
+        if view != self._view and self._trails is not None:
+            self._trails.clear()  # they lie in pixels, so they would be smeared
+        self._view = view
+        self._marks.prepare(camera, look)
+        self.device.context.enable_only(moderngl.PROGRAM_POINT_SIZE)
+        return self._scene
+
+
+def _eased(current: Frame | None, goal: Frame, frames: float) -> Frame:
+    if current is None:
+        return goal
+    now, wanted = (np.array([*frame.center, *frame.half_size]) for frame in (current, goal))
+    if np.abs(wanted - now).max() < 1e-3 * min(goal.half_size):
+        return current  # come to rest, so that trails can form
+    x, y, z, width, height = (wanted + (now - wanted) * (1 - FOLLOW_RATE) ** frames).tolist()
+    return replace(goal, center=(x, y, z), half_size=(width, height))

@@ -1,0 +1,42 @@
+#version 430
+// Writes each block's prefix sums, starting from the total of all earlier blocks.
+#include "compute/scan.glsl"
+
+layout(std430) writeonly buffer Sums { uvec4 sums[]; };
+
+shared uint earlier_blocks;
+shared uint running[GROUP_SIZE];
+
+void main() {
+    uint lane = gl_LocalInvocationID.x;
+    uint first = thread_index() * uint(QUADS_PER_THREAD);
+    uvec4 quads[QUADS_PER_THREAD];
+    uint own = 0u;
+    for (int k = 0; k < QUADS_PER_THREAD; k++) {
+        quads[k] = items[first + uint(k)];
+        own += total_of(quads[k]);
+    }
+    if (lane == 0u) earlier_blocks = 0u;
+    running[lane] = own;
+    barrier();
+
+    uint share = 0u;
+    for (uint block = lane; block < group_index(); block += uint(GROUP_SIZE)) share += totals[block];
+    atomicAdd(earlier_blocks, share);
+
+    // Hillis and Steele (1986): an inclusive scan across the group.
+    uint inclusive = own;
+    for (uint reach = 1u; reach < uint(GROUP_SIZE); reach *= 2u) {
+        if (lane >= reach) inclusive += running[lane - reach];
+        barrier();
+        running[lane] = inclusive;
+        barrier();
+    }
+
+    uint sum = earlier_blocks + inclusive - own;
+    for (int k = 0; k < QUADS_PER_THREAD; k++) {
+        uvec4 quad = quads[k];
+        sums[first + uint(k)] = sum + uvec4(0u, quad.x, quad.x + quad.y, quad.x + quad.y + quad.z);
+        sum += total_of(quad);
+    }
+}

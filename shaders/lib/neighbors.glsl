@@ -1,0 +1,68 @@
+// The neighbor loop. A shader includes it and defines the three functions declared below.
+// Sums are integers, so that they don't depend on the order within a cell, which atomics decide.
+#include "lib/thread.glsl"
+#include "lib/grid.glsl"
+
+uniform samplerBuffer sorted;
+uniform usamplerBuffer cell_start;
+
+// A crowded query takes several dispatches: each skips `done` candidates and looks at `turns`.
+uniform int done;
+uniform int turns;
+layout(std430) buffer Partial { ivec4 partial[]; };
+layout(std430) writeonly buffer Unfinished { uint unfinished; };
+
+// Loads what the other two need, and gives the place to look around.
+vec2 begin(int query);
+// The term for one particle in the nearby cells, at any distance. It may be the query itself.
+ivec4 pair(vec2 offset, vec4 other);
+void finish(int query, ivec4 sum);
+
+int start_of(int cell) {
+    return int(texelFetch(cell_start, cell).x);
+}
+
+void main() {
+    if (thread_index() >= thread_count) return;
+    int query = int(thread_index());
+    vec2 here = begin(query);
+
+    // Up to 3 x 3 cells. A row of them is one range of particles, or two where it crosses the edge.
+    ivec2 span = min(cells, 3);
+    ivec2 corner = cell_of(here) - 1;
+    corner += cells & (corner >> 31);
+    int overhang = max(corner.x + span.x - cells.x, 0);
+    int ranges = overhang > 0 ? 2 * span.y : span.y;
+
+    ivec4 sum = ivec4(0);
+    int skip = done;
+    for (int range = 0; range < ranges; range++) {
+        bool beyond = range >= span.y;
+        int row = corner.y + (beyond ? range - span.y : range);
+        int row_start = (row < cells.y ? row : row - cells.y) * cells.x;
+        int first = start_of(row_start + (beyond ? 0 : corner.x));
+        int last = start_of(row_start + (beyond ? overhang : corner.x + span.x - overhang));
+        int stop = min(last, first + skip + turns);
+        for (int j = first + max(skip, 0); j < stop; j++) {
+            vec4 other = texelFetch(sorted, j);
+            vec2 offset = other.xy - here;
+#if WRAP
+            offset -= world * roundEven(offset * (1.0 / world));
+#endif
+            sum += pair(offset, other);
+        }
+        skip -= last - first;
+    }
+
+    int left = -skip;  // candidates that this dispatch found still to do
+    if (done > 0) {
+        if (left <= 0) return;
+        sum += partial[query];
+    }
+    if (left > turns) {
+        partial[query] = sum;
+        unfinished = 1u;
+    } else {
+        finish(query, sum);
+    }
+}

@@ -1,0 +1,18 @@
+uniform mat4 camera;
+uniform vec3 camera_center;
+uniform float pixels_per_unit;  // where w is 1
+uniform vec2 pixels;
+
+const float NEAREST_DEPTH = 0.05;
+
+vec4 to_clip(vec3 world) {
+    return camera * vec4(world - camera_center, 1.0);
+}
+
+vec2 to_pixel(vec4 clip) {
+    return (clip.xy / clip.w * 0.5 + 0.5) * pixels;
+}
+
+vec4 from_pixel(vec2 pixel) {
+    return vec4(pixel / pixels * 2.0 - 1.0, 0.0, 1.0);
+}

@@ -1,0 +1,11 @@
+#version 330
+// A line from one point to another.
+layout(lines) in;
+layout(triangle_strip, max_vertices = 4) out;
+#include "render/line.glsl"
+
+void main() {
+    vec3 from = source[0].shape, to = source[1].shape;
+    if (min(from.z, to.z) < 0.0) return;
+    emit_line(from.xy, to.xy, source[0].color, source[1].color, 0.5 * (from.z + to.z));
+}

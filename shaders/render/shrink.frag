@@ -1,0 +1,20 @@
+#version 330
+// The mean light under each texel of a smaller picture.
+#include "render/light.glsl"
+
+uniform vec2 pixels;
+out vec4 mean;
+
+const float BRIGHTEST = 6.0;  // so that a pile of particles on one point doesn't flood the picture
+
+void main() {
+    vec2 ratio = vec2(textureSize(scene, 0)) / pixels;
+    ivec2 first = ivec2((gl_FragCoord.xy - 0.5) * ratio + 0.01);
+    ivec2 count = max(ivec2((gl_FragCoord.xy + 0.5) * ratio + 0.01) - first, 1);
+    vec3 sum = vec3(0.0);
+    for (int y = 0; y < count.y; y++) {
+        for (int x = 0; x < count.x; x++) sum += light_at(first + ivec2(x, y)).rgb;
+    }
+    sum /= float(count.x * count.y);
+    mean = vec4(sum / (1.0 + max(sum.r, max(sum.g, sum.b)) / BRIGHTEST), 1.0);
+}

@@ -1,0 +1,201 @@
+"""What every model promises. Each describes itself in `tests/models/<name>/contract.py`."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gpusim
+from gpusim.errors import NotFiniteError
+from gpusim.files.sources import open_source
+from gpusim.interaction import Stroke
+from gpusim.models import MODELS
+from tests.helpers import assert_same_state, contract_of
+
+GLSL_KEYWORDS = {"active", "buffer", "filter", "flat", "half", "in", "input", "out", "output"}
+GLSL_KEYWORDS |= {"patch", "precise", "sample", "shared", "smooth", "uniform", "common", "fixed"}
+ARGUMENTS = {
+    "source",
+    "seed",
+    "backend",
+    "device",
+    "state",
+    "look",
+    "steps",
+    "seeds",
+    "path",
+    "step",
+}
+
+
+@pytest.fixture(params=MODELS)
+def model(request):
+    return MODELS[request.param]
+
+
+def small(model, **overrides):
+    source, params = contract_of(model.name).SMALL
+    return gpusim.Simulation(source, **(params | overrides))
+
+
+def test_names_are_distinct(model):
+    names = [*model.params.declared(), *model.arrays, *model.measures]
+    assert len(set(names)) == len(names)
+    assert not set(names) & (GLSL_KEYWORDS | ARGUMENTS)
+    assert [other.hotkey for other in MODELS.values()].count(model.hotkey) == 1
+
+
+def test_numbers_have_limits_that_hold_their_sliders(model):
+    for name, declared in model.params.declared().items():
+        if declared.kind in (int, float, tuple):
+            assert declared.low is not None and declared.high is not None, name
+            low, high = declared.slider or (declared.low, declared.high)
+            assert declared.low <= low < high <= declared.high, name
+
+
+def test_named_presets_exist(model):
+    names = {f"{model.name}/{stem}" for stem in (model.default_preset, *model.tour)}
+    assert names <= set(gpusim.presets())
+
+
+@pytest.mark.parametrize("name", gpusim.presets())
+def test_preset_is_described(name):
+    preset, _ = open_source(name, params={})
+    assert preset.title and preset.description
+    assert preset.model.name == name.split("/")[0]
+
+
+def test_state_has_the_declared_arrays(model, backend):
+    sim = small(model, backend=backend)
+    sim.step(3)
+    assert sim.state.keys() == model.arrays.keys()
+    for name, values in sim.state.items():
+        assert values.ndim == len(model.arrays[name].shape)
+        assert values.dtype.kind == np.dtype(model.arrays[name].dtype).kind
+        assert not values.flags.writeable
+
+
+def test_gpu_matches_the_reference(model):
+    assert gpusim.compare(small(model), steps=40).passed
+
+
+def test_gpu_matches_the_reference_with_the_other_kind_of_devices_tuning(model, other_tuning):
+    assert gpusim.compare(small(model), steps=15).passed
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [(name, *change) for name in MODELS for change in contract_of(name).WRONG_SHADERS],
+)
+def test_compare_catches_a_wrong_shader(name, right, wrong, break_shader):
+    break_shader(right, wrong)
+    assert not gpusim.compare(small(MODELS[name]), steps=40).passed
+
+
+def test_replay_is_exact_in_one_call_in_many_and_across_a_snapshot(model, tmp_path):
+    whole, batched, halved = small(model), small(model), small(model)
+    whole.step(1000)
+    for _ in range(10):  # in turn with another run, and measured and drawn on the way
+        batched.step(100)
+        halved.step(50)
+        batched.measure()
+        batched.render((64, 48))
+    halved.save(tmp_path / "half.npz")
+    resumed = gpusim.Simulation(tmp_path / "half.npz")
+    resumed.step(500)
+    assert whole.steps == batched.steps == resumed.steps
+    assert_same_state(whole.state, batched.state)
+    assert_same_state(whole.state, resumed.state)
+
+
+def test_reference_goes_on_exactly_from_a_snapshot(model, tmp_path):
+    sim = small(model, backend="cpu")
+    sim.step(10)
+    sim.save(tmp_path / "run.npz")
+    resumed = gpusim.Simulation(tmp_path / "run.npz")
+    sim.step(10)
+    resumed.step(10)
+    assert_same_state(sim.state, resumed.state)
+
+
+def test_saved_preset_and_reset_give_the_same_start(model, tmp_path):
+    sim = small(model)
+    first = sim.state
+    sim.step(5)
+    sim.save(tmp_path / "mine.toml")
+    sim.reset()
+    assert sim.steps == 0
+    assert_same_state(sim.state, first)
+    assert_same_state(gpusim.Simulation(tmp_path / "mine.toml").state, first)
+
+
+def test_live_change_alters_the_run_without_restarting_it(model, backend):
+    changed, unchanged = small(model, backend=backend), small(model, backend=backend)
+    changed.step(5)
+    changed.set(**contract_of(model.name).LIVE_CHANGE)
+    changed.step(60)
+    unchanged.step(65)
+    assert changed.steps == 65
+    assert any(not np.array_equal(changed.state[n], unchanged.state[n]) for n in model.arrays)
+
+
+def test_backends_measure_alike(model):
+    sim = small(model)
+    sim.step(150)
+    assert sim.measure() == pytest.approx(sim.copy("cpu").measure(), rel=1e-3, abs=1e-5)
+
+
+def test_backends_draw_alike_in_every_coloring(model):
+    sim = small(model)
+    sim.step(150)
+    for coloring in model.colorings:
+        sim.set(look={"color_by": coloring})
+        image = sim.render((320, 180)).astype(int)
+        assert np.ptp(image, axis=(0, 1)).max() > 40
+        assert np.abs(image - sim.copy("cpu").render((320, 180))).max() <= 2
+
+
+def test_brush_leaves_a_run_that_still_matches_the_reference(model):
+    sim = small(model)
+    sim.step(3)
+    before, frame = sim.state, sim.picture().frame
+    end = np.array(frame.center) + 0.3 * np.array([*frame.half_size, 0])
+    stroke = Stroke(0.9 * end, end, False, np.random.default_rng(0))
+    sim.set(state=model.brush.apply(sim.params, before, model.brush.settings(), stroke))
+    assert sim.steps == 3
+    assert any(not np.array_equal(before[name], sim.state[name]) for name in before)
+    assert gpusim.compare(sim, steps=5).passed
+
+
+def any_value(declared, most):
+    if declared.choices:
+        return st.sampled_from(declared.choices)
+    if declared.kind is bool:
+        return st.booleans()
+    if declared.kind is str:
+        return st.just(declared.default)
+    high = min(declared.high, most)
+    if declared.kind is int:
+        return st.integers(declared.low, high)
+    number = st.floats(declared.low, high)
+    return st.tuples(number, number).map(sorted) if declared.kind is tuple else number
+
+
+@pytest.mark.parametrize("name", MODELS)
+@given(data=st.data())
+def test_any_parameters_match_the_reference_or_are_refused(name, data):
+    model, costly = MODELS[name], contract_of(name).COSTLY
+    anything = {
+        key: any_value(declared, costly.get(key, np.inf))
+        for key, declared in model.params.declared().items()
+    }
+    params = data.draw(st.fixed_dictionaries({}, optional=anything))
+    try:
+        sim = small(model, seed=data.draw(st.integers(0, 2**63 - 1)), **params)
+    except gpusim.GpusimError:
+        return
+    try:
+        assert gpusim.compare(sim, steps=4).passed
+    except NotFiniteError:
+        with pytest.raises(NotFiniteError):
+            sim.step(4)
