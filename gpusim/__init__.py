@@ -3,9 +3,9 @@
 from gpusim.compare import compare
 from gpusim.errors import GpusimError
 from gpusim.files.sources import presets
-from gpusim.record import frames
+from gpusim.record import frames, record
 from gpusim.release import RELEASE
 from gpusim.simulation import Simulation
 
-__all__ = ["GpusimError", "Simulation", "compare", "frames", "presets"]
+__all__ = ["GpusimError", "Simulation", "compare", "frames", "presets", "record"]
 __version__ = RELEASE

@@ -19,7 +19,7 @@ from gpusim.look import Look
 from gpusim.model import Clock, Stepper
 from gpusim.params import whole_number
 from gpusim.picture import Picture
-from gpusim.render.renderer import Renderer
+from gpusim.render.renderer import DEFAULT_SIZE, Renderer
 
 STEPS_PER_CHECK = 256
 
@@ -154,7 +154,7 @@ class Simulation:
                 self.params, self.look, self._sound_stepper(), self.clock
             )
 
-    def render(self, size: tuple[int, int] = (1280, 720)) -> NDArray[np.uint8]:
+    def render(self, size: tuple[int, int] = DEFAULT_SIZE) -> NDArray[np.uint8]:
         """The present state without trails, as (height, width, 3) with the top row first."""
         self._require_open()
         with self.backend.drawing_device() as device:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gpusim.cli import compare, presets
+from gpusim.cli import bench, compare, doctor, presets, record
 from gpusim.cli.printing import tell
 from gpusim.errors import GpusimError, RunError
 from gpusim.release import RELEASE
@@ -17,9 +17,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command("record")(record.record)
 app.command("compare")(compare.compare)
 app.command("list")(presets.list_presets)
 app.command("show")(presets.show)
+app.command("doctor")(doctor.doctor)
+app.command("bench")(bench.bench)
 
 
 @app.callback(invoke_without_command=True)

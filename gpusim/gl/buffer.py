@@ -17,6 +17,11 @@ TEXEL_FORMATS = {
 }  # fmt: skip
 
 
+def largest_buffer(device: Device) -> int:
+    """In bytes. A larger one would be made without complaint, and read as zeros past this."""
+    return device.limits["GL_MAX_SHADER_STORAGE_BLOCK_SIZE"] % 2**32  # reported as signed
+
+
 class Buffer:
     """`rows` of `width` elements, zero at first. Width 3 has no std430 layout: pad it to 4."""
 
@@ -24,7 +29,11 @@ class Buffer:
         self.device, self.dtype, self.rows, self.width = device, np.dtype(dtype), rows, width
         self.stride = width * self.dtype.itemsize
         self._texel_format = TEXEL_FORMATS.get((self.dtype.name, width))
-        self.require_room(device, rows * self.stride)
+        if rows * self.stride > largest_buffer(device):
+            raise GpusimError(
+                f"this needs a buffer of {rows * self.stride >> 20} MiB, and {device.name} allows "
+                f"{largest_buffer(device) >> 20} MiB; lower the count or the size"
+            )
         device.context.gc()
         self.gl = device.context.buffer(reserve=max(rows, 1) * self.stride, dynamic=True)
         device.check()
@@ -36,16 +45,6 @@ class Buffer:
         buffer = cls(device, dtype, len(values), values.shape[1] if values.ndim == 2 else 1)
         buffer.write(values)
         return buffer
-
-    @staticmethod
-    def require_room(device: Device, size: int) -> None:
-        """A larger buffer would be made without complaint, and read as zeros past the limit."""
-        limit = device.limits["GL_MAX_SHADER_STORAGE_BLOCK_SIZE"] % 2**32  # reported as signed
-        if size > limit:
-            raise GpusimError(
-                f"this needs a buffer of {size >> 20} MiB, and {device.name} allows "
-                f"{limit >> 20} MiB; lower the count or the size"
-            )
 
     def write(self, values: ArrayLike, first_row: int = 0) -> None:
         data = np.ascontiguousarray(values, self.dtype)

@@ -1,5 +1,6 @@
 """From a picture and a look to pixels, for the window, the recorder and `Simulation.render`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -20,6 +21,7 @@ from gpusim.render.glow import Glow
 from gpusim.render.marks import Marks
 from gpusim.render.trails import Trails
 
+DEFAULT_SIZE = (1280, 720)
 LONGEST_SIDE = 16_384  # samples: pixels times `supersample`
 MOST_SAMPLES = 2**27
 LIGHT_BACKGROUND = 0.3  # mean linear brightness from which marks are ink rather than light
@@ -115,17 +117,26 @@ class Renderer:
 
     def image(self, picture: Picture, look: Look) -> NDArray[np.uint8]:
         """As `draw`, read back as (height, width, 3) with the top row first."""
-        self.draw(picture, look, self.output.framebuffer)
-        return self.pixels(self.output.framebuffer.read(components=4))
+        return self.image_later(picture, look)()
 
-    def pixels(self, rgba: bytes) -> NDArray[np.uint8]:
-        """What was read from `output`, as (height, width, 3) with the top row first."""
+    def image_later(self, picture: Picture, look: Look) -> Callable[[], NDArray[np.uint8]]:
+        """Start `image` without waiting for the GPU. The function that it gives waits."""
         from PIL import Image
 
-        return np.array(Image.frombytes("RGB", self.size, rgba, "raw", "RGBX", 0, -1))
+        self.draw(picture, look, self._output.framebuffer)
+        rgba = self.device.context.buffer(reserve=4 * self.size[0] * self.size[1], dynamic=True)
+        self._output.framebuffer.read_into(rgba, components=4)
+
+        def fetch() -> NDArray[np.uint8]:
+            with self.device:
+                return np.array(
+                    Image.frombytes("RGB", self.size, rgba.read(), "raw", "RGBX", 0, -1)
+                )
+
+        return fetch
 
     @cached_property
-    def output(self) -> Target:
+    def _output(self) -> Target:
         return Target(self.device, self.size, "f1")
 
     @cached_property
