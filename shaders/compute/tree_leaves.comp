@@ -1,0 +1,17 @@
+#version 430
+// Makes each body a leaf.
+#include "compute/tree.glsl"
+
+uniform samplerBuffer bodies;
+layout(std430) writeonly buffer Centers { vec4 centers[]; };
+layout(std430) writeonly buffer Links { ivec2 links[]; };
+layout(std430) writeonly buffer Meetings { int meetings[]; };
+
+void main() {
+    int place = int(thread_index());
+    if (place >= count) return;
+    int row = int(texelFetch(items, place).z);
+    centers[2 * place] = texelFetch(bodies, row);
+    links[2 * place] = ivec2(row, node_after(place));
+    meetings[place] = -1;
+}
