@@ -12,6 +12,8 @@ from gpusim.params import known_keys
 
 State: TypeAlias = dict[str, NDArray[Any]]
 
+LARGEST = 1e30  # beyond this, single precision is about to overflow, and a run has blown up
+
 
 @dataclass(frozen=True)
 class Array:
@@ -24,8 +26,8 @@ class Array:
     shape: tuple[int | str, ...]
     dtype: type[np.generic]  # in the reference; the GPU may hold floats in single precision
     help: str
-    low: float = -1e30  # beyond this, single precision is about to overflow
-    high: float = 1e30
+    low: float = -LARGEST
+    high: float = LARGEST
     table: bool = False  # part of the rule, not of a particle: edited in the panel, kept on saving
     accepts_flat: bool = False  # (n, 2) stands for (n, 3) with z = 0
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from gpusim.arrays import Array, State
+from gpusim.arrays import LARGEST, Array, State
 from gpusim.errors import NotFiniteError
 from gpusim.interaction import Brush, Inspector
 from gpusim.look import Look
@@ -124,7 +124,7 @@ class ReferenceStepper(Stepper, Generic[P]):
     def step(self, clock: Clock) -> None:
         with np.errstate(all="ignore"):
             after = self._model.step(self._params, self._state, clock)
-        if not all(np.isfinite(values).all() for values in after.values()):
+        if not all(float(np.abs(values).max(initial=0)) <= LARGEST for values in after.values()):
             raise NotFiniteError(clock.steps + 1)
         self._state = after
 
