@@ -3,8 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
+from gpusim.arrays import checked_arrays
 from gpusim.errors import GpusimError, RunError
 from gpusim.files.output import atomic_write, check_output
 from gpusim.files.preset import Preset
@@ -16,8 +15,10 @@ def save_run(path: Path, preset: Preset, progress: Progress) -> None:
     model, suffix = preset.model, path.suffix.lower()
     writers = {suffix: own.write for suffix, own in model.formats.items() if own.write}
     check_output(path, [".npz", ".toml", *writers])
-    if not all(np.isfinite(values).all() for values in progress.state.values()):
-        raise RunError(f"{path}: not saved, because the state is no longer finite")
+    try:
+        checked_arrays(model.arrays, progress.state)
+    except GpusimError as fault:
+        raise RunError(f"{path}: not saved, because the run has blown up: {fault}") from None
     if suffix == ".npz":
         write_snapshot(path, preset, progress)
         return
