@@ -3,6 +3,11 @@
 #include "lib/thread.glsl"
 #include "lib/grid.glsl"
 
+// A shader whose terms are too large for 32-bit sums defines its own addition (see lib/wide.glsl).
+#ifndef ADD
+#define ADD(a, b) ((a) + (b))
+#endif
+
 uniform samplerBuffer sorted;
 uniform usamplerBuffer cell_start;
 
@@ -49,7 +54,7 @@ void main() {
 #if WRAP
             offset -= world * roundEven(offset * (1.0 / world));
 #endif
-            sum += pair(offset, other);
+            sum = ADD(sum, pair(offset, other));
         }
         skip -= last - first;
     }
@@ -57,7 +62,7 @@ void main() {
     int left = -skip;  // candidates that this dispatch found still to do
     if (done > 0) {
         if (left <= 0) return;
-        sum += partial[query];
+        sum = ADD(sum, partial[query]);
     }
     if (left > turns) {
         partial[query] = sum;
