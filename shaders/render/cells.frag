@@ -9,6 +9,7 @@ uniform bool trail;
 in vec2 place;
 out vec4 light;
 
+const float LIVE_SHADE = 0.8, TRAIL_SHADE = 0.2;  // places on the palette
 const int MOST_ROWS = 32;  // and 32 columns: from farther off, a pixel samples its middle
 
 uint ones(uint bits) {
@@ -26,18 +27,22 @@ uint cells_from(int x, int row) {
 }
 
 void main() {
+    // The pixel's box, counted from the cell in its middle so that large boards lose no precision.
     vec2 reach = clamp(0.5 * fwidth(place), 1e-3, 0.5 * float(MOST_ROWS - 1));
-    vec2 low = clamp(place - reach, vec2(0.0), vec2(board_size));
-    vec2 high = clamp(place + reach, vec2(0.0), vec2(board_size));
-    ivec2 first = min(ivec2(low), board_size - 1), last = min(ivec2(high), board_size - 1);
+    ivec2 cell = ivec2(floor(place));
+    vec2 low = max(fract(place) - reach, vec2(-cell));
+    vec2 high = min(fract(place) + reach, vec2(board_size - cell));
+    if (any(greaterThanEqual(low, high))) discard;
+    ivec2 first = ivec2(floor(low)), last = ivec2(ceil(high)) - 1;
     uint span = uint(last.x - first.x);
 
     float covered = 0.0;
     for (int row = first.y; row <= last.y; row++) {
-        uint bits = cells_from(first.x, row) & (0xFFFFFFFFu >> (31u - span));
+        uint bits = cells_from(cell.x + first.x, cell.y + row) & (0xFFFFFFFFu >> (31u - span));
         float width = float(ones(bits)) - float(bits & 1u) * (low.x - float(first.x))
             - float(bits >> span) * (float(last.x + 1) - high.x);
         covered += width * (min(high.y, float(row + 1)) - max(low.y, float(row)));
     }
-    light = vec4(palette_color(trail ? 0.25 : 0.8), 1.0) * covered / (4.0 * reach.x * reach.y);
+    vec3 color = palette_color(trail ? TRAIL_SHADE : LIVE_SHADE);
+    light = vec4(color, 1.0) * covered / (4.0 * reach.x * reach.y);
 }

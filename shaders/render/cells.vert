@@ -1,11 +1,12 @@
 #version 330
-// The four corners of a board.
+// The four corners of a board, a pixel farther out so that pixels across its edge are drawn too.
 #include "render/camera.glsl"
 
 uniform ivec2 board_size;
 out vec2 place;
 
 void main() {
-    place = vec2(gl_VertexID & 1, gl_VertexID >> 1) * vec2(board_size);
+    vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1);
+    place = corner * vec2(board_size) + (2.0 * corner - 1.0) / pixels_per_unit;
     gl_Position = to_clip(vec3(place, 0.0));
 }

@@ -1,0 +1,27 @@
+"""Conway's Game of Life (Gardner 1970), and every other Life-like rule."""
+
+from gpusim.model import Model, Workload
+from gpusim.models.life import formats, gpu, params, picture, reference, tools
+
+MODEL = Model(
+    name="life",
+    hotkey=5,
+    default_preset="soup",
+    tour=("soup", "gosper-gun", "day-and-night"),
+    params=params.LifeParams,
+    arrays=params.ARRAYS,
+    measures=params.MEASURES,
+    colorings=picture.COLORINGS,
+    start=reference.start,
+    admit=reference.admit,
+    step=reference.step,
+    measure=reference.measure,
+    gpu=gpu.LifeStepper,
+    difference=reference.difference,
+    picture=picture.picture,
+    workloads=(
+        Workload("life", "life/soup", (512**2, 2048**2, 8192**2), params.at_size, 100, "cells"),
+    ),
+    brush=tools.BRUSH,
+    formats=formats.FORMATS,
+)

@@ -1,0 +1,124 @@
+"""Pattern files as presets, and a board as a file that Golly reads."""
+
+import io
+import re
+import reprlib
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from gpusim.arrays import State
+from gpusim.errors import GpusimError
+from gpusim.model import FileFormat
+from gpusim.models.life import plaintext
+from gpusim.models.life.params import LifeParams
+from gpusim.models.life.pattern import Pattern, require_within_limit
+from gpusim.models.life.rle import Rle, encode
+from gpusim.models.life.rule import CONWAY, Rule
+
+MARGIN = 300  # free cells on each side, enough for the R-pentomino to settle
+FRAMED_MARGIN = 40  # of those, what the camera shows at first
+LONGEST_TITLE = 100
+BOUNDARIES = {"T": "wrap", "P": "dead"}  # Golly's letters for a torus and a bounded plane
+LOOK = {"palette": "abyss", "fade": 0.08, "glow": 0.6, "steps_per_frame": 0.5}
+
+Parsed = tuple[Pattern, dict[str, Any]]  # with the parameters that its file sets
+
+
+def read(parse: Callable[[str], Parsed], data: bytes, given: Mapping[str, Any]) -> dict[str, Any]:
+    # Only comments hold anything but ASCII, and they come in any encoding.
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace").read()
+    if "\0" in text:
+        raise GpusimError("it is not plain text; save it as UTF-8")
+    if not text.strip():
+        raise GpusimError("it is empty")
+    pattern, params = parse(text)
+    live = pattern.cropped().size
+    for side, length in zip(("width", "height"), live, strict=True):
+        if side in given:
+            params[side] = given[side]
+        elif side not in params:
+            params[side] = length + 2 * MARGIN
+            require_within_limit(f"with {MARGIN} free cells on each side, its {side}", params[side])
+    size = LifeParams.parse(params).size
+    pattern.placed(size)  # so that a refusal names the file
+    zoom = min(side / (length + 2 * FRAMED_MARGIN) for side, length in zip(size, live, strict=True))
+    name = re.search(r"(?mi)^(?:#N[ \t]|(?:!|#D)[ \t]*Name:)(.*)", text)
+    return {
+        "title": _one_line(name[1]) if name else "",
+        "params": {"boundary": "dead", "pattern": encode(pattern)} | params,
+        "look": LOOK | ({} if pattern.size == size else {"zoom": round(max(zoom, 1), 2)}),
+    }
+
+
+def write_rle(params: LifeParams, state: State, title: str) -> bytes:
+    """The rule names the board, so that the run goes on alike wherever the file is opened."""
+    letter = next(letter for letter, name in BOUNDARIES.items() if name == params.boundary)
+    rule = f"{params.rule}:{letter}{params.width},{params.height}"
+    name = f"#N {_one_line(title)}\n" if title else ""
+    return (name + encode(Pattern.of_board(state["cells"]), rule)).encode()
+
+
+def _rle(text: str) -> Parsed:
+    rle = Rle.split(text)
+    params = _rule_and_board(rle.rule or _after("#r", text) or CONWAY)
+    pattern = rle.pattern()
+    if "width" not in params:
+        return pattern.cropped(), params
+    # Between dead edges the place matters. Golly counts it from the middle of the board.
+    position = re.search(r"(?m)^#CXRLE.*\bPos *= *(-?\d{1,9}) *, *(-?\d{1,9})\b", text)
+    if position and params["boundary"] == "dead":
+        width, height = params["width"], params["height"]
+        corner = int(position[1]) + width // 2, int(position[2]) + height // 2
+        pattern = pattern.placed((width, height), corner)
+    return pattern, params
+
+
+def _cells(text: str) -> Parsed:
+    return plaintext.read_cells(text), {}
+
+
+def _lif(text: str) -> Parsed:
+    version = _after("(?i:#Life)", text)
+    if version not in ("1.05", "1.06"):
+        if Rle.split(text).size != (0, 0):  # Golly's own collection has RLE under this suffix
+            return _rle(text)
+        raise GpusimError("it should start with #Life 1.05 or #Life 1.06")
+    params = _rule_and_board(_after("#[Rr]", text) or CONWAY)
+    return (plaintext.read_life_105 if version == "1.05" else plaintext.read_life_106)(text), params
+
+
+def _rule_and_board(text: str) -> dict[str, Any]:
+    """The parameters that a rule such as `B3/S23:T31,20` sets."""
+    name, _, grid = text.partition(":")
+    if not grid:
+        return {"rule": str(Rule.parse(name))}
+    match = re.fullmatch(
+        r"([TP])([1-9]\d{0,17})(?:,([1-9]\d{0,17}))?", "".join(grid.upper().split())
+    )
+    if match is None:
+        raise GpusimError(
+            f"the grid of {reprlib.repr(text)} is not supported; a board is a finite torus "
+            "(:T31,20) or has dead edges (:P31,20)"
+        )
+    width, height = int(match[2]), int(match[3] or match[2])
+    require_within_limit("the grid's side", max(width, height))
+    board = {"boundary": BOUNDARIES[match[1]], "width": width, "height": height}
+    return {"rule": str(Rule.parse(name))} | board
+
+
+def _after(marker: str, text: str) -> str:
+    """The rest of the first line that starts with `marker` and a space."""
+    found = re.search(rf"(?m)^[ \t]*{marker}[ \t](.*)", text)
+    return found[1].strip() if found else ""
+
+
+def _one_line(title: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in title.strip()[:LONGEST_TITLE])
+
+
+FORMATS: dict[str, FileFormat[LifeParams]] = {
+    ".rle": FileFormat(partial(read, _rle), write_rle),
+    ".cells": FileFormat(partial(read, _cells)),
+    ".lif": FileFormat(partial(read, _lif)),
+}
