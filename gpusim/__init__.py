@@ -6,6 +6,7 @@ from gpusim.files.sources import presets
 from gpusim.record import frames, record
 from gpusim.release import RELEASE
 from gpusim.simulation import Simulation
+from gpusim.sweep import sweep
 
-__all__ = ["GpusimError", "Simulation", "compare", "frames", "presets", "record"]
+__all__ = ["GpusimError", "Simulation", "compare", "frames", "presets", "record", "sweep"]
 __version__ = RELEASE

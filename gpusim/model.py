@@ -85,6 +85,11 @@ class Workload(NamedTuple):
     grows: bool = False  # time the whole growth to that size rather than a step
 
 
+def endless(params: Params, state: State, clock: Clock) -> bool:
+    """The `finished` of a model whose runs never end."""
+    return False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Model(Generic[P]):
     name: str
@@ -102,7 +107,7 @@ class Model(Generic[P]):
     admit: Callable[[P, State], State] = lambda params, state: state
     step: Callable[[P, State, Clock], State]
     measure: Callable[[P, State, Clock], dict[str, float]]
-    finished: Callable[[P, State, Clock], bool] = lambda params, state, clock: False
+    finished: Callable[[P, State, Clock], bool] = endless
 
     gpu: Callable[[Device, P, State, Clock], Stepper]
     # Holds the GPU's result against the reference's, given the state before and after its step.

@@ -17,6 +17,7 @@ from gpusim.files.snapshot import Progress
 from gpusim.files.sources import Source, open_source
 from gpusim.look import Look
 from gpusim.model import Clock, Stepper
+from gpusim.notebook import notebook_html
 from gpusim.params import whole_number
 from gpusim.picture import Picture
 from gpusim.render.renderer import DEFAULT_SIZE, Renderer
@@ -188,6 +189,9 @@ class Simulation:
 
     def __repr__(self) -> str:
         return f"<Simulation {self._preset.name}, seed {self.seed}, step {self._steps}>"
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self._preset, self._steps, self.render)
 
     def _begin(self, preset: Preset, state: State, steps: int) -> None:
         with self.backend.active():

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gpusim.cli import bench, compare, doctor, presets, record
+from gpusim.cli import bench, compare, doctor, presets, record, run, sweep
 from gpusim.cli.printing import tell
 from gpusim.errors import GpusimError, RunError
 from gpusim.release import RELEASE
@@ -19,6 +19,8 @@ app = typer.Typer(
 )
 app.command("record")(record.record)
 app.command("compare")(compare.compare)
+app.command("run")(run.run)
+app.command("sweep")(sweep.sweep)
 app.command("list")(presets.list_presets)
 app.command("show")(presets.show)
 app.command("doctor")(doctor.doctor)

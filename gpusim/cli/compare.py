@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +11,7 @@ from gpusim.cli import options
 from gpusim.compare import Comparison
 from gpusim.compare import compare as compare_steps
 from gpusim.models import MODELS
+from gpusim.plots import check_plot
 
 
 def compare(
@@ -18,12 +20,19 @@ def compare(
     ] = None,
     steps: Annotated[int, typer.Option(min=1, help="Steps to check.")] = 20,
     as_json: Annotated[bool, typer.Option("--json", help="Print the reports as JSON.")] = False,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw both, and the errors: .png, .svg, .pdf."),
+    ] = None,
     settings: options.Settings = None,
     seed: options.Seed = None,
     backend: options.BackendName = "auto",
     device: options.DeviceIndex = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Check the GPU against the float64 reference, step by step. With no source: every model."""
+    if plot is not None:
+        check_plot(plot, overwrite=overwrite)
     sources = list(MODELS) if source is None else [source]
     sims = [options.open_simulation(name, settings, seed, backend, device) for name in sources]
     reports = []
@@ -34,6 +43,10 @@ def compare(
     if as_json:
         records = [_record(report) for report in reports]
         print(json.dumps(records if source is None else records[0], indent=2))
+    if plot is not None:
+        from gpusim.plots.comparison import plot_comparisons
+
+        plot_comparisons(list(zip(sims, reports, strict=True)), plot)
     if not all(report.passed for report in reports):
         raise typer.Exit(1)
 

@@ -1,0 +1,113 @@
+"""A sweep's runs on a Dask cluster. Each worker process keeps one OpenGL context."""
+
+import itertools
+import os
+import warnings
+from collections.abc import Generator, Iterable
+from dataclasses import replace
+from typing import Any
+
+import distributed
+
+from gpusim.backend import Backend
+from gpusim.errors import GpusimError, RunError
+from gpusim.release import RELEASE
+from gpusim.sweep.plan import Failure, Recipe, Result, Run
+
+CONNECT_SECONDS = 4
+POLL_SECONDS = 1
+QUEUED_PER_THREAD = 3  # enough that no worker waits, and few, since each carries the source
+DEVICE_VARIABLE = "GPUSIM_DEVICE"
+
+
+def on_cluster(
+    address: str, recipe: Recipe, runs: Iterable[Run]
+) -> Generator[Result | Failure, None, None]:
+    """The outcomes as they finish. Dask gives a dead worker's runs to the others."""
+    with _connect(address) as client:
+        _check_workers(client, recipe)
+        submitted: dict[Any, Run] = {}
+        waiting, had_workers = iter(runs), True
+        while True:
+            threads = _thread_count(client, address)
+            room = QUEUED_PER_THREAD * max(threads, 1) - len(submitted)
+            for run in itertools.islice(waiting, max(room, 0)):
+                submitted[client.submit(_gpusim_run, recipe, run, RELEASE, pure=False)] = run
+            if not submitted:
+                return
+            if had_workers and not threads:
+                warnings.warn(f"{address} has no workers; waiting for one", stacklevel=1)
+            had_workers = threads > 0
+            for future in _finished(list(submitted)):
+                yield _outcome(future, submitted.pop(future), address)
+
+
+def _connect(address: str) -> Any:
+    if not isinstance(address, str) or not address.strip():
+        raise GpusimError(f"a scheduler's address looks like tcp://HOST:8786, not {address!r}")
+    try:
+        return distributed.Client(address.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
+    except OSError:
+        raise GpusimError(
+            f"no Dask scheduler answered at {address} within {CONNECT_SECONDS} s; "
+            "start one with: dask scheduler"
+        ) from None
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise GpusimError(f"{address} is not a scheduler's address: {error}") from None
+
+
+def _check_workers(client: Any, recipe: Recipe) -> None:
+    bare = replace(recipe, file=None, overrides={})
+    answers = client.run(_open_backend, bare, RELEASE, on_error="return")
+    for worker, answer in answers.items():
+        if isinstance(answer, GpusimError | ImportError):
+            raise GpusimError(f"the worker {worker} cannot run this sweep: {answer}")
+
+
+def _thread_count(client: Any, address: str) -> int:
+    try:
+        return sum(client.nthreads().values())
+    except (OSError, AttributeError, RuntimeError):  # a client without a scheduler raises these
+        raise _lost(address) from None
+
+
+def _finished(futures: list[Any]) -> list[Any]:
+    try:
+        return list(distributed.wait(futures, POLL_SECONDS, "FIRST_COMPLETED").done)
+    except (TimeoutError, distributed.CancelledError):
+        return [future for future in futures if future.done()]
+
+
+def _outcome(future: Any, run: Run, address: str) -> Result | Failure:
+    try:
+        return future.result()
+    except distributed.CancelledError:
+        raise _lost(address) from None
+    except distributed.KilledWorker:
+        return Failure(run, "each worker that tried it died")
+    except Exception as error:  # whatever went wrong over there, the other runs go on
+        return Failure(run, f"{type(error).__name__}: {error}")
+
+
+def _lost(address: str) -> RunError:
+    return RunError(f"the scheduler at {address} stopped answering; the finished rows are kept")
+
+
+def _gpusim_run(recipe: Recipe, run: Run, release: str) -> Result | Failure:
+    """Dask's dashboard shows this name."""
+    return _for_this_worker(recipe, release).carry_out(run)
+
+
+def _open_backend(recipe: Recipe, release: str) -> None:
+    Backend.choose(recipe.backend, _for_this_worker(recipe, release).device)
+
+
+def _for_this_worker(recipe: Recipe, release: str) -> Recipe:
+    if release != RELEASE:
+        raise GpusimError(f"it has gpusim {RELEASE}, and the sweep comes from {release}")
+    index = os.environ.get(DEVICE_VARIABLE, "").strip()
+    if index and not index.isdecimal():
+        raise GpusimError(
+            f"{DEVICE_VARIABLE} is {index!r}; it should be an index from gpusim doctor"
+        )
+    return replace(recipe, device=int(index)) if index else recipe
