@@ -1,11 +1,13 @@
 """Timing gpusim beside a peer. Each other module here has `run()`, which yields `Result`s."""
 
+import gc
 import statistics
 import time
 from collections.abc import Callable
 from typing import NamedTuple
 
 import gpusim
+from gpusim.gl.buffer import Buffer
 
 
 class Result(NamedTuple):
@@ -42,3 +44,26 @@ def speedup(work: str, ours: float, peer_name: str, peer: float, target: float) 
     verdict = f"{peer / ours:.2f} times as fast; target {target:g}"
     met = peer / ours >= target
     return Result(work, f"{ours * 1e3:.1f} ms", f"{peer_name}, {peer * 1e3:.1f} ms", verdict, met)
+
+
+def scaling(work: str, seconds: list[float], sizes: list[int], target: float) -> Result:
+    """From the times and the bytes at one size and at ten times that size."""
+    time_ratio, memory_ratio = seconds[1] / seconds[0], sizes[1] / sizes[0]
+    ours = f"{time_ratio:.1f} times the time, {memory_ratio:.1f} times the memory"
+    verdict = f"targets {target:g} and 11; {sizes[1] / 2**20:.0f} MiB at the larger size"
+    return Result(work, ours, "", verdict, time_ratio <= target and memory_ratio <= 11)
+
+
+def gpu_bytes(owner: object) -> int:
+    """The size of all GPU buffers that `owner` holds, however deeply."""
+    seen, waiting, total = set(), [owner], 0
+    while waiting:
+        item = waiting.pop()
+        if id(item) in seen:
+            continue
+        seen.add(id(item))
+        if isinstance(item, Buffer):
+            total += item.gl.size
+        elif isinstance(item, dict | list | tuple) or type(item).__module__.startswith("gpusim"):
+            waiting += gc.get_referents(item)
+    return total
