@@ -39,14 +39,14 @@ def srgb_palette(name: str) -> NDArray[np.float64]:
     """`PALETTE_SAMPLES` evenly spaced colors, from 0 to 1."""
     import cmap
 
-    listed = PALETTES.get(name.lower(), name)
+    listed = PALETTES.get(name, name)
     if "," in listed or listed.startswith("#"):
         colors = [srgb_color(color) for color in listed.split(",")]
         colormap = cmap.Colormap(colors * 2 if len(colors) == 1 else colors)
     else:
         try:
             with warnings.catch_warnings(action="ignore"):  # of a name in several collections
-                colormap = cmap.Colormap(name.lower())
+                colormap = cmap.Colormap(name)
         except ValueError:
             raise unknown("palette", name, [*PALETTES, "viridis", "magma", "turbo"]) from None
     return np.asarray(colormap(np.linspace(0, 1, PALETTE_SAMPLES), N=PALETTE_SAMPLES))[:, :3]

@@ -111,7 +111,7 @@ class Preset:
             coloring = look.color_by.lower() or self.model.colorings[0]
             if coloring not in self.model.colorings:
                 raise unknown("color_by", look.color_by, self.model.colorings)
-        return look.model_copy(update={"color_by": coloring})
+        return look.model_copy(update={"color_by": coloring, "palette": look.palette.lower()})
 
     def starts_unlike(self, other: "Preset") -> list[str]:
         """The parameters of the start in which the two differ."""

@@ -5,6 +5,8 @@
 in Mark MARK mark;
 out vec4 light;
 
+const float PI = 3.14159265;
+
 void main() {
     float radius = mark.shape.z;
     float reach = disc_reach(radius);
@@ -16,5 +18,8 @@ void main() {
     float drawn = reach - 0.5;
     float share = clamp(reach - away, 0.0, 1.0) / (drawn * drawn + 1.0 / 12.0);
 #endif
+    // Over so few pixels a round shape would twinkle as it moves. A tent's weights always sum to 1.
+    vec2 tent = max(1.0 - abs(gl_FragCoord.xy - mark.shape.xy), 0.0);
+    share = mix(PI * tent.x * tent.y, share, clamp(2.0 * reach - 2.4, 0.0, 1.0));
     light = mark.color * (share * radius * radius);
 }

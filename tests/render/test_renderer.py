@@ -52,7 +52,7 @@ def test_disc_holds_the_light_of_its_area_wherever_it_lies(device, diameter, sof
     for x in 50, 50.25, 50.5:
         position = [[x, 49.9]] + [[-500, -500]] * (copies - 1)
         image = drawn(device, discs(position, diameter, soft=soft))
-        assert light(image).sum() == pytest.approx(math.pi * diameter**2 / 4, rel=0.12)
+        assert light(image).sum() == pytest.approx(math.pi * diameter**2 / 4, rel=0.06)
 
 
 @pytest.mark.parametrize(
