@@ -28,7 +28,7 @@ class Device:
         self.software = any(word in self.name.lower() for word in SOFTWARE_RENDERERS)
         self.raw = RawFunctions(context)
         self.programs: dict[object, Any] = {}
-        self.while_busy: Callable[[], None] = lambda: None  # the window polls its keys here
+        self.while_busy: Callable[[], object] = lambda: None  # the window polls its keys here
         self._headless = headless
         self._lock = threading.RLock()
         self._depth = 0
