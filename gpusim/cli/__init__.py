@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gpusim.cli import bench, compare, doctor, presets, record, run, sweep
+from gpusim.cli import bench, compare, doctor, play, presets, record, run, sweep
 from gpusim.cli.printing import tell
 from gpusim.errors import GpusimError, RunError
 from gpusim.release import RELEASE
@@ -17,6 +17,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command("play")(play.play)
+app.command("demo")(play.demo)
 app.command("record")(record.record)
 app.command("compare")(compare.compare)
 app.command("run")(run.run)

@@ -1,0 +1,49 @@
+"""Zooming, panning and orbiting, as changes to a look. Pixels count from the top left."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpusim.look import Look
+from gpusim.render.camera import Camera
+from gpusim.viewer.player import turned
+
+ORBIT = 180  # degrees for a drag as long as the window is high
+FRAMING = ("center", "zoom", "yaw", "pitch")
+
+
+def zoomed(camera: Camera, look: Look, pixel: NDArray[np.float64], factor: float) -> dict[str, Any]:
+    """What lies at `pixel` stays there."""
+    zoom = scaled(look, "zoom", factor)
+    from_middle = pixel - np.divide(camera.size, 2)
+    return {"zoom": zoom} | panned(camera, from_middle * (look.zoom / zoom - 1))
+
+
+def panned(camera: Camera, pixels: NDArray[np.float64]) -> dict[str, Any]:
+    """The world moves by `pixels`, at the depth of the center."""
+    right, up = (axis / np.linalg.norm(axis) for axis in camera.matrix[:2, :3])
+    return {"center": camera.center - (right * pixels[0] - up * pixels[1]) / camera.pixels_per_unit}
+
+
+def orbited(camera: Camera, look: Look, pixels: NDArray[np.float64]) -> dict[str, Any]:
+    """The near side of the world follows the pointer."""
+    across, down = pixels * ORBIT / camera.size[1]
+    return {"yaw": turned(look.yaw, across), "pitch": turned(look.pitch, -down)}
+
+
+def fitted(look: Look, opened: Look) -> dict[str, Any]:
+    """The preset's own framing; from there, the whole world."""
+    if framing(look) == framing(opened):
+        return {"center": None, "zoom": 1}
+    return framing(opened)
+
+
+def framing(look: Look) -> dict[str, Any]:
+    return {key: getattr(look, key) for key in FRAMING}
+
+
+def scaled(look: Look, key: str, factor: float) -> float:
+    """A number of the look times `factor`, within its limits."""
+    declared = look.declared()[key]
+    return float(np.clip(getattr(look, key) * factor, declared.low, declared.high))

@@ -1,0 +1,68 @@
+"""The run's picture, kept off screen so that it can be shown again while a step is under way."""
+
+from gpusim.errors import GpusimError
+from gpusim.gl.device import Device
+from gpusim.gl.drawing import Target
+from gpusim.picture import Picture
+from gpusim.playback import Playback
+from gpusim.render.camera import Camera
+from gpusim.render.renderer import Renderer
+from gpusim.viewer.capture import Recording
+from gpusim.viewer.player import Player
+
+
+class Canvas:
+    def __init__(self, device: Device, player: Player, size: tuple[int, int]) -> None:
+        self._device, self._player = device, player
+        self.renderer, self._target = Renderer(device, size), Target(device, size, "f1")
+        self.recording: Recording | None = None
+        self.picture: Picture = player.sim.picture()  # the last one drawn: only its sizes hold
+        self._playback: Playback | None = None
+        self._drawn: object = None
+
+    @property
+    def camera(self) -> Camera:
+        return self.renderer.camera(self.picture, self._player.sim.look)
+
+    def resize(self, size: tuple[int, int]) -> None:
+        """A recording keeps the renderer that it began with, and so its size and its trails."""
+        if size != self.renderer.size:
+            self._target = Target(self._device, size, "f1")
+            self.renderer = Renderer(self._device, size)
+
+    def advance(self, frames: int, steps_per_frame: int | None = None) -> None:
+        """Let frames pass. A recording gets each of them, however slow that makes the window."""
+        playback, recording, renderers = self._player.playback, self.recording, [self.renderer]
+        if recording is not None and recording.renderer is not self.renderer:
+            renderers.append(recording.renderer)
+        if playback is not self._playback:
+            self._playback = playback
+            for renderer in renderers:
+                renderer.clear()
+        if recording is None or not frames:
+            playback.advance(frames, renderers, steps_per_frame and steps_per_frame * frames)
+            return
+        for _ in range(frames):
+            playback.advance(1, renderers, steps_per_frame)
+            try:
+                recording.add_frame(playback.sim)
+            except GpusimError:  # the disk is full, say: the video ends, and the run needn't
+                self.recording = None
+                raise
+
+    def draw(self, dim: float) -> None:
+        """Bring the picture up to date, unless it is."""
+        player = self._player
+        contents = self.renderer, dim, player.edits, player.playback.seconds
+        if contents != self._drawn:
+            self._drawn, self.picture = contents, player.sim.picture()
+            self.renderer.draw(self.picture, player.sim.look, self._target.framebuffer, dim)
+
+    def show(self, size: tuple[int, int]) -> None:
+        """Copy the picture to the window, which is then the framebuffer in use."""
+        context = self._device.context
+        context.screen.viewport = (0, 0, *size)
+        context.screen.use()
+        if size != self._target.size:
+            context.screen.clear(alpha=1)
+        context.copy_framebuffer(context.screen, self._target.framebuffer)

@@ -1,0 +1,99 @@
+"""`python probe.py REPORT ARGUMENT...` is the real command line, watched.
+
+After each picture it writes to REPORT what the window holds and where its widgets lie, so that a
+test can aim the real pointer and wait for the outcome. It changes nothing.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from gpusim.cli import main
+from gpusim.viewer import controls
+from gpusim.viewer.app import Viewer
+
+from imgui_bundle import imgui  # isort: skip
+
+REPORT = Path(sys.argv[1])
+widgets, row = {}, [""]
+shown = [0]
+
+
+def locate(function_name):
+    """Note each such widget's box, under its label, or its row's name and its kind."""
+    build = getattr(imgui, function_name)
+
+    def located(label, *arguments, **options):
+        corner = imgui.get_cursor_screen_pos()
+        outcome = build(label, *arguments, **options)
+        if function_name == "begin_combo" and outcome:  # the last item is now its list
+            box = [*corner, corner.x + 20, corner.y + 10]
+        else:
+            box = [*imgui.get_item_rect_min(), *imgui.get_item_rect_max()]
+        widgets[f"{row[0]} {label[2:]}".strip() if label.startswith("##") else label] = box
+        return outcome
+
+    setattr(imgui, function_name, located)
+
+
+def label(name, explanation, build=controls.label):
+    row[0] = name
+    build(name, explanation)
+
+
+def present(viewer, build=Viewer._present):
+    widgets.clear()
+    row[0] = ""
+    build(viewer)
+    shown[0] += 1
+    player, sim, lens, io = viewer.player, viewer.player.sim, viewer.lens, imgui.get_io()
+    report = {
+        "shown": shown[0],
+        "name": sim.preset.name,
+        "seed": sim.seed,
+        "steps": sim.steps,
+        "params": dict(sim.params),
+        "look": dict(sim.look),
+        "tables": {name: table.tolist() for name, table in player.tables.items()},
+        "backend": sim.backend.name,
+        "paused": player.paused,
+        "edits": player.edits,
+        "failure": player.failure,
+        "message": player.desk.message.text,
+        "idle": not player.desk.waiting and not player.steps_asked,
+        "mid_step": viewer._attending,
+        "size": viewer.canvas.renderer.size,
+        "fullscreen": viewer.window.fullscreen,
+        "recorded": viewer.canvas.recording and viewer.canvas.recording.frames,
+        "helping": viewer.overlay.helping,
+        "typing": viewer.overlay.typing,
+        "panel": viewer.panel.open,
+        "plotted": viewer.panel.plots.steps,
+        "inspecting": lens.active,
+        "inspection": lens.inspection and lens.inspection.text,
+        "focus": lens.inspection and lens.inspection.focus.tolist(),
+        "dim": viewer.tour and viewer.tour.dim,
+        "pointer": [*io.mouse_pos],
+        "pointer_hidden": imgui.get_mouse_cursor() == imgui.MouseCursor_.none,
+        "buttons": [number + 1 for number, key in enumerate((0, 2, 1)) if imgui.is_mouse_down(key)],
+        "widgets": widgets,
+    }
+    draft = REPORT.with_suffix(".part")
+    draft.write_text(json.dumps(report))
+    draft.replace(REPORT)
+
+
+for name in [
+    "begin_combo",
+    "begin_tab_item",
+    "button",
+    "checkbox",
+    "input_text",
+    "invisible_button",
+    "selectable",
+    "slider_float",
+]:
+    locate(name)
+controls.label = label
+Viewer._present = present
+main(sys.argv[2:])
