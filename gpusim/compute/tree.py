@@ -7,18 +7,27 @@ from gpusim.gl.buffer import Buffer
 from gpusim.gl.device import Device
 from gpusim.gl.kernel import Kernel
 
-DEFAULT_THETA = 0.5
-WIDEST_THETA = 1.0  # nearer than its radius, a node's series diverges
+DEFAULT_THETA = 0.7
+# One node's error may be TOLERANCE theta^6 of a body's gross pull. The factor is fitted so that
+# the default theta gives a little less error than the classic method at that opening angle.
+TOLERANCE = 0.003
+WIDEST = 1.5  # times theta: a limit on radius / distance for the nodes too light to exceed that
+GROSS_SHARE = 1 / 3  # see error_bounds
+
 ORIGIN_SAMPLES = 64
-BODIES_PER_THREAD = 4
+BODIES_PER_WALKER = 4
+WALKERS_PER_GROUP = 64
 FEWEST_TURNS = 256
 MOST_TURNS = 30_000  # of a walk in one dispatch: llvmpipe stops loops at 65,535
 
 
 def error_bounds(theta: float) -> tuple[float, float]:
-    """The median and the 99th percentile of the relative force error that `theta` allows."""
-    theta = min(theta, WIDEST_THETA)
-    return 1e-5 + 0.08 * theta**3, 1e-3 + 0.8 * theta**3
+    """Bounds on the median and on the 99th percentile of the relative force error.
+
+    Pulls can cancel, as along an evenly spaced line, and errors don't. So an error is relative to
+    the body's net force or to GROSS_SHARE of its gross pull, sum m |d| / R^3, whichever is larger.
+    """
+    return 1e-4 + 0.03 * theta**4, 1e-3 + 0.2 * theta**4
 
 
 class Tree:
@@ -27,7 +36,7 @@ class Tree:
     def __init__(self, device: Device, count: int) -> None:
         centers = Buffer(device, np.float32, 2 * count, 4)  # the largest first: it may be refused
         self._device, self._count = device, count
-        self._walkers = -(-count // BODIES_PER_THREAD)
+        self._walkers = -(-count // BODIES_PER_WALKER)
         self._sort = Sort(device, count)
         self._unfinished = Buffer(device, np.uint32, 1)
         self._bindings = {
@@ -40,6 +49,7 @@ class Tree:
             "boxes": Buffer(device, np.float32, 2 * count, 4),
             "links": Buffer(device, np.int32, 2 * count, 2),
             "meetings": Buffer(device, np.int32, count),
+            "allowances": Buffer(device, np.float32, self._walkers, 4),
             "cursors": Buffer(device, np.int32, self._walkers, 2),
             "unfinished": self._unfinished,
         }
@@ -47,7 +57,8 @@ class Tree:
         self._keys = Kernel(device, "compute/tree_keys")
         self._leaves = Kernel(device, "compute/tree_leaves")
         self._branches = Kernel(device, "compute/tree_branches")
-        self._walk = Kernel(device, "compute/tree_walk", GROUP_SIZE=64)
+        self._start = Kernel(device, "compute/tree_start", GROUP_SIZE=WALKERS_PER_GROUP)
+        self._walk = Kernel(device, "compute/tree_walk", GROUP_SIZE=WALKERS_PER_GROUP)
 
     def run(self, bodies: Buffer, field: Buffer, *, theta: float, softening: float) -> None:
         """From vec4s (x, y, z, mass), fill the same rows of `field` with sums over the others.
@@ -57,7 +68,7 @@ class Tree:
         """
         if self._count:
             self._build(bodies)
-            self._sum(field, min(theta, WIDEST_THETA), softening)
+            self._sum(field, theta, softening)
 
     def _build(self, bodies: Buffer) -> None:
         self._origin.run(ORIGIN_SAMPLES, bodies=bodies, **self._bindings)
@@ -68,13 +79,15 @@ class Tree:
 
     def _sum(self, field: Buffer, theta: float, softening: float) -> None:
         """Walk, in as many dispatches as the longest walk needs."""
-        pairs_per_dispatch = 2**28 if self._device.software else 2**31
-        turns = min(max(pairs_per_dispatch // self._count, FEWEST_TURNS), MOST_TURNS)
-        values = {"theta_squared": theta**2, "softening_squared": softening**2, **self._bindings}
-        nodes = 2 * self._count - 1
+        visits_per_dispatch = 2**27 if self._device.software else 2**30
+        turns = min(max(visits_per_dispatch // self._count, FEWEST_TURNS), MOST_TURNS)
+        values = {"field": field, "softening_squared": softening**2, **self._bindings}
+        self._start.run(self._walkers, tolerance=TOLERANCE * theta**6, **values)
+        values["widest_squared"] = min(WIDEST * theta, 1) ** 2  # past 1, the series diverges
+        nodes = 2 * self._count - 1  # no walk is longer
         for done in range(0, nodes, turns):
             self._unfinished.clear()
-            self._walk.run(self._walkers, field=field, resume=done > 0, turns=turns, **values)
+            self._walk.run(self._walkers, turns=turns, **values)
             if done + turns >= nodes or not self._unfinished.read()[0]:
                 return
             self._device.breathe()

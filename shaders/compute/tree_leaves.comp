@@ -1,5 +1,5 @@
 #version 430
-// Makes each body a leaf.
+// Makes each body a leaf. It links to its row in place of a child, and its squares stay zero.
 #include "compute/tree.glsl"
 
 uniform samplerBuffer bodies;

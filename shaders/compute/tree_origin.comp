@@ -10,7 +10,7 @@ shared vec3 samples[GROUP_SIZE];
 
 void main() {
     int lane = int(gl_LocalInvocationID.x);
-    vec3 own = texelFetch(bodies, lane * count / GROUP_SIZE).xyz;
+    vec3 own = texelFetch(bodies, lane * (count / GROUP_SIZE)).xyz;
     // NaN has no rank. Its bits are tested, since a driver may assume that isnan() is false.
     own = mix(own, vec3(0.0), greaterThan(floatBitsToUint(own) << 1, uvec3(0xFF000000u)));
     samples[lane] = own;

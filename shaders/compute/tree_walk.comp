@@ -1,69 +1,68 @@
 #version 430
-// Walks the tree for four neighboring bodies at once, one in each component of a vec4, so that
-// each node read serves all four. After `turns` nodes a thread saves its place for the next pass.
-#include "lib/thread.glsl"
+// Adds up the field along a walk. After `turns` nodes it saves its place for the next dispatch.
+#include "compute/tree_walker.glsl"
 
-uniform samplerBuffer centers, squares, products;
-uniform isamplerBuffer links;
-uniform int count, turns;
-uniform bool resume;
-uniform float theta_squared, softening_squared;
+uniform samplerBuffer allowances;
+uniform int turns;
+uniform float widest_squared;  // of a node's radius over its distance, whatever its mass
 layout(std430) buffer Field { vec4 field[]; };
 layout(std430) buffer Cursors { ivec2 cursors[]; };
 layout(std430) writeonly buffer Unfinished { uint unfinished; };
 
+// The terms left out are about M (variance / R^2)^2 / (R^2 - radius^2), which grows without bound
+// as a body nears the node's edge; after Salmon and Warren (1994).
+bool is_too_coarse(View node, vec4 inverse, vec4 allowance) {
+    vec4 width = variance_of(node) * inverse * inverse;
+    vec4 clearance = node.distance_squared - node.radius_squared;
+    vec4 excess = max(
+        node.mass * width * width - allowance * clearance,
+        node.radius_squared - widest_squared * node.distance_squared);
+    return max(max(excess.x, excess.y), max(excess.z, excess.w)) > 0.0;
+}
+
+// The Taylor series of M / R about the center of mass, to second order, and its gradient.
+// With S the node's mean squares and products, u is d / R, and s is S u. Columns are x, y, z, M / R.
+mat4 field_of(View node, vec4 inverse) {
+    vec4 ux = node.x * inverse, uy = node.y * inverse, uz = node.z * inverse;
+    vec4 sx = node.squares.x * ux + node.products.x * uy + node.products.z * uz;
+    vec4 sy = node.products.x * ux + node.squares.y * uy + node.products.y * uz;
+    vec4 sz = node.products.z * ux + node.products.y * uy + node.squares.z * uz;
+    vec4 along = sx * ux + sy * uy + sz * uz;
+    vec4 inverse_squared = inverse * inverse, pull = node.mass * inverse_squared;
+    vec4 radial = pull * (1.0 + inverse_squared * (7.5 * along - 1.5 * variance_of(node)));
+    vec4 skew = 3.0 * inverse_squared;
+    return mat4(
+        radial * ux - pull * (skew * sx),
+        radial * uy - pull * (skew * sy),
+        radial * uz - pull * (skew * sz),
+        node.mass * inverse * (1.0 + inverse_squared * (1.5 * along - 0.5 * variance_of(node))));
+}
+
 void main() {
-    uint thread = thread_index();
-    if (thread >= thread_count) return;
-    ivec2 cursor = resume ? cursors[thread] : ivec2(count > 1, 0);
-    int node = cursor.x, first = cursor.y;
-    if (first == count) return;
+    uint walker = thread_index();
+    if (walker >= thread_count) return;
+    ivec2 cursor = cursors[walker];
+    if (cursor.y == count) return;
+    pick_up_bodies();
+    vec4 allowance = texelFetch(allowances, int(walker));
 
-    ivec4 places = min(4 * int(thread) + ivec4(0, 1, 2, 3), count - 1);
-    ivec4 rows;
-    mat4 own, sums;
-    for (int k = 0; k < 4; k++) {
-        rows[k] = texelFetch(links, 2 * places[k]).x;
-        own[k] = texelFetch(centers, 2 * places[k]);
-        sums[k] = resume ? field[rows[k]] : vec4(0.0);
-    }
-    own = transpose(own);
-    sums = transpose(sums);
-
-    for (int turn = 0; turn < turns && first < count; turn++) {
-        vec4 center = texelFetch(centers, node), square = texelFetch(squares, node);
-        ivec2 link = texelFetch(links, node).xy;
-        int end = link.y >> 1;
-        vec4 x = center.x - own[0], y = center.y - own[1], z = center.z - own[2];
-        vec4 r2 = softening_squared + x * x + y * y + z * z;
-        float nearest = min(min(r2.x, r2.y), min(r2.z, r2.w));
-        bool holds_own = first <= places.w && end > places.x && (node & 1) == 1;
-        if (holds_own || nearest * theta_squared < square.w) {
-            node = link.x;
-            continue;
+    mat4 sums = mat4(0.0);
+    for (int turn = 0; turn < turns && cursor.y < count; turn++) {
+        View node = view_of(cursor);
+        vec4 inverse = inverse_distance(node.distance_squared, cursor);
+        bool is_branch = (cursor.x & 1) == 1;
+        if (node.holds_own || is_branch && is_too_coarse(node, inverse, allowance)) {
+            cursor = node.inside;
+        } else {
+            sums += field_of(node, inverse);
+            cursor = node.after;
         }
-        vec3 product = texelFetch(products, node).xyz;
-        vec4 inverse = mix(vec4(0.0), inversesqrt(r2), greaterThan(r2, vec4(0.0)));
-        inverse = mix(inverse, vec4(0.0), equal(places, ivec4(first)));
-        x *= inverse, y *= inverse, z *= inverse;
-        vec4 sx = square.x * x + product.x * y + product.z * z;
-        vec4 sy = product.x * x + square.y * y + product.y * z;
-        vec4 sz = product.z * x + product.y * y + square.z * z;
-        vec4 along = sx * x + sy * y + sz * z;
-        float trace = square.x + square.y + square.z;
-        vec4 q = inverse * inverse;
-        vec4 radial = 1.0 + q * (7.5 * along - 1.5 * trace), skew = 3.0 * q;
-        vec4 pull = center.w * q;
-        sums[0] += pull * (radial * x - skew * sx);
-        sums[1] += pull * (radial * y - skew * sy);
-        sums[2] += pull * (radial * z - skew * sz);
-        sums[3] += center.w * inverse * (1.0 + q * (1.5 * along - 0.5 * trace));
-        node = link.y;
-        first = end;
     }
 
     sums = transpose(sums);
-    for (int k = 0; k < 4; k++) field[rows[k]] = sums[k];
-    cursors[thread] = ivec2(node, first);
-    if (first < count) unfinished = 1u;
+    for (int k = 0; k < 4; k++) {
+        if (4 * int(walker) + k < count) field[rows[k]] += sums[k];
+    }
+    cursors[walker] = cursor;
+    if (cursor.y < count) unfinished = 1u;
 }

@@ -1,0 +1,173 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gpusim import GpusimError
+from gpusim.compute import tree
+from gpusim.compute.tree import DEFAULT_THETA, Tree, error_bounds
+from gpusim.gl.buffer import Buffer, largest_buffer
+from tests.compute.bodies import (
+    SHAPES,
+    cube,
+    errors_of,
+    flat,
+    outliers,
+    piles,
+    plummer,
+    tracers,
+    two_clusters,
+)
+
+
+def make(shape, count, seed=0):
+    return shape(count, np.random.default_rng(seed))
+
+
+def field_of(device, bodies, theta=DEFAULT_THETA, softening=0.0, solver=None):
+    field = Buffer(device, np.float32, len(bodies), 4)
+    solver = solver or Tree(device, len(bodies))
+    solver.run(Buffer.of(device, np.array(bodies), "f4"), field, theta=theta, softening=softening)
+    return field.read()
+
+
+def is_accurate(field, bodies, theta=DEFAULT_THETA, softening=0.0):
+    """The bounds are for forces. Along a line, the errors of the potential all have one sign."""
+    force, potential = np.percentile(errors_of(field, bodies, softening), [50, 99], axis=1).T
+    bounds = np.array(error_bounds(theta))
+    return (force <= bounds).all() and (potential <= 3 * bounds).all()
+
+
+@pytest.fixture
+def breaths(device, monkeypatch):
+    """Gets an entry after each slice of 256 nodes that leaves a walk unfinished."""
+    taken = []
+    monkeypatch.setattr(tree, "MOST_TURNS", 256)
+    monkeypatch.setattr(device, "while_busy", lambda: taken.append(True))
+    return taken
+
+
+def test_no_bodies_and_one_body_feel_nothing(device):
+    assert field_of(device, np.empty((0, 4))).shape == (0, 4)
+    assert field_of(device, [[1, 2, 3, 4]], softening=0.1).tolist() == [[0, 0, 0, 0]]
+
+
+def test_two_bodies_follow_newtons_law_with_softening(device):
+    field = field_of(device, [[1, 1, 1, 250], [1, 4, 1, 125]], softening=4.0)
+    np.testing.assert_allclose(field, [[0, 3, 0, 25], [0, -6, 0, 50]], rtol=1e-5)
+
+
+@pytest.mark.parametrize("softening", [0, 0.5])
+def test_a_pile_has_no_force_and_only_softened_potential(device, softening):
+    field = field_of(device, np.tile([0.1, 0.2, 0.3, 1], (1001, 1)), softening=softening)
+    np.testing.assert_allclose(field, [[0, 0, 0, 2000 if softening else 0]] * 1001, rtol=1e-5)
+
+
+def test_a_moon_feels_its_planet_beside_a_sun(device):
+    """Sun and planet make one node, which has next to no variance but reaches to the moon."""
+    bodies = make(cube, 64) * [0.01, 0.01, 0.01, 0]
+    bodies[:3] = [0, 0, 0, 1], [0.999, 0, 0, 3e-6], [1.001, 0, 0, 0]
+    bodies[3:12] = 1.002, 0, 0, 0
+    assert errors_of(field_of(device, bodies), bodies)[0].max() < 1e-3
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("theta", [0, 0.3, DEFAULT_THETA, 1.2])
+def test_errors_are_within_their_bounds(device, shape, theta):
+    bodies = make(shape, 3001)
+    assert is_accurate(field_of(device, bodies, theta), bodies, theta)
+
+
+@given(
+    shape=st.sampled_from(SHAPES),
+    count=st.integers(1, 20) | st.integers(1, 2000),
+    seed=st.integers(0, 999),
+    theta=st.floats(0, 2),
+    softening=st.sampled_from([0, 1e-6, 0.05, 100]),
+)
+def test_errors_are_within_their_bounds_for_any_setting(
+    device, shape, count, seed, theta, softening
+):
+    bodies = make(shape, count, seed)
+    assert is_accurate(field_of(device, bodies, theta, softening), bodies, theta, softening)
+
+
+def test_the_default_is_as_accurate_as_rebound_at_opening_angle_0_7(device):
+    bodies = make(plummer, 100_000)
+    errors, _ = errors_of(field_of(device, bodies), bodies, samples=1000, gross_share=0)
+    median, worst = np.percentile(errors, [50, 99])
+    print(f"force error: median {median:.2%}, 99th percentile {worst:.2%}")
+    assert median <= 0.0025
+    assert worst <= 0.018
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("7.5 * along - 1.5", "7.5 * along + 1.5"),
+        ("vec4 skew = 3.0", "vec4 skew = 0.0"),
+        ("weighted * apart.yzx", "weighted * apart.zxy"),
+        ("share.x * share.y * apart", "0.0 * apart"),
+        ("node.mass * width * width", "0.0"),
+        ("a.center.w + b.center.w;", "a.center.w + 1.01 * b.center.w;"),
+    ],
+)
+def test_the_bounds_catch_a_wrong_shader(device, break_shader, right, wrong):
+    break_shader(right, wrong)
+    bodies = make(cube, 3001)
+    assert not is_accurate(field_of(device, bodies), bodies)
+
+
+def test_rows_past_the_count_are_left_alone(device):
+    bodies = make(cube, 20)
+    field = Buffer.of(device, np.full((20, 4), 7.0), np.float32)
+    Tree(device, 9).run(Buffer.of(device, bodies, np.float32), field, theta=0, softening=0)
+    assert is_accurate(field.read(9), bodies[:9], theta=0)
+    assert (field.read(first_row=9) == 7).all()
+
+
+def test_nothing_is_kept_from_one_run_to_the_next(device):
+    bodies = make(plummer, 20_000)
+    solver = Tree(device, len(bodies))
+    first = field_of(device, bodies, solver=solver)
+    for other in make(piles, len(bodies)), np.full_like(bodies, np.nan):
+        field_of(device, other, 1.0, 0.1, solver)
+        np.testing.assert_array_equal(field_of(device, bodies, solver=solver), first)
+
+
+def test_a_walk_goes_on_where_its_last_slice_ended(device, breaths):
+    bodies = make(plummer, 1000)
+    assert is_accurate(field_of(device, bodies, theta=0), bodies, theta=0)
+    assert len(breaths) == 1999 // 256
+
+
+@pytest.mark.parametrize("shape", [plummer, flat, piles, tracers, outliers, two_clusters])
+def test_no_walk_visits_more_than_a_twentieth_of_the_nodes(device, breaths, shape):
+    field_of(device, make(shape, 20_000))
+    assert 256 * (len(breaths) + 1) <= 40_000 / 20
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("column", [0, 3])
+@pytest.mark.parametrize("rows", [slice(1), slice(None, None, 2), slice(None)])
+def test_input_that_is_not_finite_ends_and_shows(device, bad, column, rows):
+    bodies = make(cube, 500)
+    bodies[rows, column] = bad
+    assert not np.isfinite(field_of(device, bodies)).all()
+
+
+def test_too_many_bodies_are_refused(device):
+    with pytest.raises(GpusimError, match="lower the count"):
+        Tree(device, largest_buffer(device) // 32 + 1)
+
+
+@pytest.mark.long
+def test_a_walk_may_be_longer_than_llvmpipe_lets_a_loop_run(device):
+    bodies = make(cube, 35_000)
+    assert is_accurate(field_of(device, bodies, theta=0), bodies, theta=0)
+
+
+@pytest.mark.long
+def test_four_million_bodies(device):
+    bodies = make(plummer, 2**22)
+    assert is_accurate(field_of(device, bodies), bodies)
