@@ -1,5 +1,7 @@
 """The field of many point masses in N log N time: Barnes and Hut (1986), with quadrupoles."""
 
+from typing import Any
+
 import numpy as np
 
 from gpusim.compute.sort import Sort
@@ -17,8 +19,9 @@ GROSS_SHARE = 1 / 3  # see error_bounds
 ORIGIN_SAMPLES = 64
 BODIES_PER_WALKER = 4
 WALKERS_PER_GROUP = 64
-FEWEST_TURNS = 256
-MOST_TURNS = 30_000  # of a walk in one dispatch: llvmpipe stops loops at 65,535
+# One dispatch takes a batch of walkers through this many nodes: at the default theta, all the way.
+TURNS = 2048
+BATCH, SOFTWARE_BATCH = 2**17, 2**14
 
 
 def error_bounds(theta: float) -> tuple[float, float]:
@@ -78,16 +81,25 @@ class Tree:
         self._branches.run(self._count, **self._bindings)
 
     def _sum(self, field: Buffer, theta: float, softening: float) -> None:
-        """Walk, in as many dispatches as the longest walk needs."""
-        visits_per_dispatch = 2**27 if self._device.software else 2**30
-        turns = min(max(visits_per_dispatch // self._count, FEWEST_TURNS), MOST_TURNS)
-        values = {"field": field, "softening_squared": softening**2, **self._bindings}
-        self._start.run(self._walkers, tolerance=TOLERANCE * theta**6, **values)
-        values["widest_squared"] = min(WIDEST * theta, 1) ** 2  # past 1, the series diverges
-        nodes = 2 * self._count - 1  # no walk is longer
-        for done in range(0, nodes, turns):
+        values = {
+            "field": field,
+            "softening_squared": softening**2,
+            "tolerance": TOLERANCE * theta**6,
+            "widest_squared": min(WIDEST * theta, 1) ** 2,  # past 1, the series diverges
+            **self._bindings,
+        }
+        self._start.run(self._walkers, **values)
+        batch = SOFTWARE_BATCH if self._device.software else BATCH
+        for first in range(0, self._walkers, batch):
+            if first:
+                self._device.breathe()
+            self._finish_walks(min(batch, self._walkers - first), first_walker=first, **values)
+
+    def _finish_walks(self, walkers: int, **values: Any) -> None:
+        """Dispatch as often as the longest of these walks needs."""
+        for nodes_left in range(2 * self._count - 1, 0, -TURNS):
             self._unfinished.clear()
-            self._walk.run(self._walkers, turns=turns, **values)
-            if done + turns >= nodes or not self._unfinished.read()[0]:
+            self._walk.run(walkers, turns=TURNS, **values)
+            if nodes_left <= TURNS or not self._unfinished.read()[0]:
                 return
             self._device.breathe()

@@ -11,7 +11,8 @@ layout(std430) writeonly buffer Field { vec4 field[]; };
 
 void main() {
     if (thread_index() >= thread_count) return;
-    pick_up_bodies();
+    int walker = int(thread_index());
+    pick_up_bodies(walker);
     vec4 gross = vec4(0.0);
     for (ivec2 cursor = root(); cursor.y < count;) {
         View node = view_of(cursor);
@@ -21,7 +22,7 @@ void main() {
         if (!node.holds_own) gross += node.mass * inverse * inverse * unsoftened;
         cursor = node.holds_own ? node.inside : node.after;
     }
-    allowances[thread_index()] = tolerance * gross;
-    cursors[thread_index()] = root();
+    allowances[walker] = tolerance * gross;
+    cursors[walker] = root();
     for (int k = 0; k < 4; k++) field[rows[k]] = vec4(0.0);
 }

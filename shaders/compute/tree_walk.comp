@@ -3,7 +3,7 @@
 #include "compute/tree_walker.glsl"
 
 uniform samplerBuffer allowances;
-uniform int turns;
+uniform int first_walker, turns;
 uniform float widest_squared;  // of a node's radius over its distance, whatever its mass
 layout(std430) buffer Field { vec4 field[]; };
 layout(std430) buffer Cursors { ivec2 cursors[]; };
@@ -39,12 +39,12 @@ mat4 field_of(View node, vec4 inverse) {
 }
 
 void main() {
-    uint walker = thread_index();
-    if (walker >= thread_count) return;
+    if (thread_index() >= thread_count) return;
+    int walker = first_walker + int(thread_index());
     ivec2 cursor = cursors[walker];
     if (cursor.y == count) return;
-    pick_up_bodies();
-    vec4 allowance = texelFetch(allowances, int(walker));
+    pick_up_bodies(walker);
+    vec4 allowance = texelFetch(allowances, walker);
 
     mat4 sums = mat4(0.0);
     for (int turn = 0; turn < turns && cursor.y < count; turn++) {
@@ -61,7 +61,7 @@ void main() {
 
     sums = transpose(sums);
     for (int k = 0; k < 4; k++) {
-        if (4 * int(walker) + k < count) field[rows[k]] += sums[k];
+        if (4 * walker + k < count) field[rows[k]] += sums[k];
     }
     cursors[walker] = cursor;
     if (cursor.y < count) unfinished = 1u;

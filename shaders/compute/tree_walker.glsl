@@ -12,8 +12,8 @@ ivec4 rows;
 mat4 own;  // columns x, y, z and mass
 
 // The last walker fills up with copies of the last body.
-void pick_up_bodies() {
-    places = min(4 * int(thread_index()) + ivec4(0, 1, 2, 3), count - 1);
+void pick_up_bodies(int walker) {
+    places = min(4 * walker + ivec4(0, 1, 2, 3), count - 1);
     for (int k = 0; k < 4; k++) {
         rows[k] = texelFetch(links, 2 * places[k]).x;
         own[k] = texelFetch(centers, 2 * places[k]);

@@ -42,7 +42,7 @@ def is_accurate(field, bodies, theta=DEFAULT_THETA, softening=0.0):
 def breaths(device, monkeypatch):
     """Gets an entry after each slice of 256 nodes that leaves a walk unfinished."""
     taken = []
-    monkeypatch.setattr(tree, "MOST_TURNS", 256)
+    monkeypatch.setattr(tree, "TURNS", 256)
     monkeypatch.setattr(device, "while_busy", lambda: taken.append(True))
     return taken
 
@@ -133,6 +133,14 @@ def test_nothing_is_kept_from_one_run_to_the_next(device):
     for other in make(piles, len(bodies)), np.full_like(bodies, np.nan):
         field_of(device, other, 1.0, 0.1, solver)
         np.testing.assert_array_equal(field_of(device, bodies, solver=solver), first)
+
+
+def test_batches_give_the_same_bits_as_one_dispatch(device, monkeypatch):
+    bodies = make(plummer, 1001)
+    whole = field_of(device, bodies)
+    for name in "BATCH", "SOFTWARE_BATCH":
+        monkeypatch.setattr(tree, name, 100)
+    np.testing.assert_array_equal(field_of(device, bodies), whole)
 
 
 def test_a_walk_goes_on_where_its_last_slice_ended(device, breaths):
