@@ -1,0 +1,33 @@
+"""Attraction with short-range repulsion, after Shiffman's The Nature of Code."""
+
+from gpusim.model import Model, Workload
+from gpusim.models.movers import difference, gpu, params, picture, reference, tools
+
+MODEL = Model(
+    name="movers",
+    hotkey=6,
+    default_preset="mandala",
+    tour=("mandala",),
+    params=params.MoversParams,
+    arrays=params.ARRAYS,
+    measures=params.MEASURES,
+    colorings=picture.COLORINGS,
+    start=reference.start,
+    step=reference.step,
+    measure=reference.measure,
+    gpu=gpu.MoversStepper,
+    difference=difference.difference,
+    picture=picture.picture,
+    workloads=(
+        Workload(
+            "movers",
+            "movers/mandala",
+            (4096, 16_384, 65_536, 262_144),
+            lambda count: {"count": count, "rings": 64, "mover_mass": 60 / count},
+            settle=1,
+            unit="bodies",
+        ),
+    ),
+    brush=tools.BRUSH,
+    inspector=tools.INSPECTOR,
+)

@@ -1,0 +1,40 @@
+"""Movers as discs that draw lines, and attractors as dim spots."""
+
+from dataclasses import replace
+
+from gpusim.look import Look
+from gpusim.model import Clock, Stepper
+from gpusim.models.movers.params import MoversParams
+from gpusim.models.point_masses import cycling
+from gpusim.picture import Frame, Links, Only, Picture, Points, Scale, Shade, Streak
+
+COLORINGS = ("body", "speed", "cycle")
+MARGIN = 1.15
+
+# In radii of the view.
+LARGEST, TRAIL_WIDTH, LINK_WIDTH = 0.2, 0.005, 0.0025
+
+
+def picture(params: MoversParams, look: Look, stepper: Stepper, clock: Clock) -> Picture:
+    """A body's diameter is the look's size times the root of its mass."""
+    radius = MARGIN * max(params.radius, params.attractor_radius)
+    view, pinned = radius / look.zoom, stepper.view("pinned")
+    if look.color_by == "speed":
+        shade = Shade(stepper.view("velocity"), high=fast(params))
+    elif look.color_by == "cycle":
+        shade = cycling(stepper.view("color"), look, clock)
+    else:
+        shade = Shade(stepper.view("color"))
+    scale = Scale(stepper.view("mass"), 0.5, most=max(LARGEST * radius, look.size))
+    bodies = Points(stepper.view("position"), look.size, shade, scale)
+    movers = replace(bodies, only=Only(pinned, high=0.5), streak=Streak(TRAIL_WIDTH * view))
+    attractors = replace(bodies, only=Only(pinned, low=0.5), brightness=0.6, soft=True)
+    layers = attractors, Links(movers, LINK_WIDTH * view), movers
+    return Picture(Frame((0, 0, 0), (radius, radius)), layers)
+
+
+def fast(params: MoversParams) -> float:
+    """The speed that a mover gains in falling from the outer ring to the center."""
+    mass = params.attractors * params.attractor_mass + params.count * params.mover_mass / 2
+    pull = params.g * mass / params.max_distance**2
+    return (params.speed**2 + 2 * pull * params.radius) ** 0.5

@@ -1,0 +1,56 @@
+"""The brush and the inspector of movers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from gpusim.arrays import State, checked_arrays
+from gpusim.interaction import Brush, Circle, Inspection, Inspector, Stroke
+from gpusim.models.movers import reference
+from gpusim.models.movers.params import ARRAYS, LIGHTEST, MoversParams
+from gpusim.models.movers.picture import fast
+from gpusim.models.point_masses import arrow_time, motion_arrows, with_row, without_nearest
+from gpusim.params import Params, param
+
+
+class BodySettings(Params):
+    kind: Literal["mover", "attractor"] = param("mover", "An attractor pulls but never moves")
+    mass: float = param(10.0, "Mass of the new body", LIGHTEST, 1e9, slider=(1, 300))
+    color: float = param(0.55, "Its place along the palette", 0, 1)
+
+
+def place(params: MoversParams, state: State, settings: BodySettings, stroke: Stroke) -> State:
+    if stroke.inverted:
+        return without_nearest(state, stroke.start, params.radius)
+    pinned = settings.kind == "attractor"
+    aim = (stroke.end - stroke.start)[:2] / arrow_time(params.radius, fast(params))
+    return with_row(
+        state,
+        position=stroke.start[:2],
+        velocity=(0, 0) if pinned else aim,
+        mass=settings.mass,
+        pinned=pinned,
+        color=settings.color,
+    )
+
+
+def explain(params: MoversParams, state: State, rows: Sequence[int]) -> Inspection:
+    row, state = rows[0], checked_arrays(ARRAYS, state)
+    if state["pinned"][row]:
+        text = f"attractor {row}, mass {state['mass'][row]:.4g}\nit pulls, but never moves"
+        return Inspection(state["position"][row], [], text)
+    (forces,) = reference.forces(params, state, np.array([row]))
+    time = arrow_time(params.radius, fast(params))
+    found = motion_arrows(f"mover {row}", state, row, forces.acceleration[0], time)
+    return replace(found, shapes=[*found.shapes, Circle(found.focus, params.repulsion_radius)])
+
+
+BRUSH = Brush(
+    "Press to place a mover or an attractor and drag to aim it; with Shift, click to remove one",
+    BodySettings,
+    place,
+    aimed=True,
+)
+INSPECTOR = Inspector("Click a mover to see its velocity and the force on it", explain)

@@ -1,0 +1,18 @@
+// Softened Newtonian gravity, without g. A body is (x, y, z, mass).
+#include "lib/real.glsl"
+#ifndef SINGULAR
+#define SINGULAR 1  // the softening is too small to keep a pair at distance 0 finite
+#endif
+
+uniform real softening_squared;
+
+// (m d / r^3, m / r), where r^2 = |d|^2 + softening^2
+real4 pull(real3 here, real4 other) {
+    real3 d = other.xyz - here;
+    real inverse = inversesqrt(fma(d.x, d.x, fma(d.y, d.y, fma(d.z, d.z, softening_squared))));
+#if SINGULAR
+    if (d == real3(0.0)) return real4(d, softening_squared > 0.0 ? other.w * inverse : 0.0);
+#endif
+    real potential = other.w * inverse;
+    return real4(d * (potential * (inverse * inverse)), potential);
+}

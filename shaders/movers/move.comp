@@ -1,0 +1,24 @@
+#version 430
+// v += force / mass, then x += v.
+#include "lib/thread.glsl"
+#include "lib/finite.glsl"
+
+uniform float g;
+uniform float stiffness;  // the push, per unit of distance
+
+layout(std430) buffer Bodies { vec4 bodies[]; };
+layout(std430) buffer Velocities { vec2 velocities[]; };
+layout(std430) readonly buffer Forces { vec4 forces[]; };
+
+void main() {
+    uint row = thread_index();
+    if (row >= thread_count) return;
+    vec4 body = bodies[row];
+    if (body.w != 0.0) return;
+    vec2 velocity = velocities[row] + (g * forces[row].xy - stiffness * forces[row].zw / body.z);
+    body.xy += velocity;
+    bodies[row] = body;
+    velocities[row] = velocity;
+    require_finite(vec3(body.xy, 0.0), 0u);
+    require_finite(vec3(velocity, 0.0), 0u);
+}
