@@ -30,7 +30,9 @@ def install(extras: str) -> None:
     if not any(PROGRAMS.glob("pip*")):
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    if subprocess.call([*pip, "--editable", f".[{extras}]"], cwd=ROOT, stdout=sys.stderr):
+    # Git on Windows may check links out as text files, and then only a built copy has its shaders.
+    editable = ["--editable"] if (ROOT / "gpusim/shaders").is_dir() else []
+    if subprocess.call([*pip, *editable, f".[{extras}]"], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; pip's message is above.")
     receipt.touch()
 
@@ -45,7 +47,7 @@ def main(arguments: list[str]) -> int:
         install("test")
         return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
     install("plot")
-    with subprocess.Popen([PYTHON, "-m", "gpusim", *arguments]) as gpusim:
+    with subprocess.Popen([PYTHON, "-P", "-m", "gpusim", *arguments]) as gpusim:
         signal.signal(
             signal.SIGINT, signal.SIG_IGN
         )  # Ctrl-C reaches it too: let it close its files

@@ -1,0 +1,66 @@
+"""Fill the docs' reference tables from the declarations: `python scripts/update_docs.py`."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from gpusim.look import Look
+from gpusim.models import MODELS
+from gpusim.params import Declaration, Params
+
+DOCS = Path(__file__).parent.parent / "docs"
+MARKED = re.compile(r"(<!-- reference: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(heads: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [heads, ["---"] * len(heads), *rows]
+    return "".join(
+        "| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |\n" for line in lines
+    )
+
+
+def allowed(declared: Declaration) -> str:
+    if declared.low is None or declared.high is None:
+        return ", ".join(f"`{choice}`" for choice in declared.choices)
+    style = "," if declared.kind is int else ",g"
+    return f"{declared.low:{style}} to {declared.high:{style}} {declared.unit}".strip()
+
+
+def parameter_table(head: str, params: type[Params]) -> str:
+    rows = [
+        [
+            f"`{name}`",
+            "" if declared.default in (None, "") else f"`{json.dumps(declared.default)}`",
+            allowed(declared),
+            declared.help + ". Restarts the run" * declared.restarts,
+        ]
+        for name, declared in params.declared().items()
+    ]
+    return table([head, "Default", "Limits", "Meaning"], rows)
+
+
+def reference(name: str) -> str:
+    if name == "look":
+        return parameter_table("Key", Look)
+    model = MODELS[name]
+    arrays = [
+        [f"`{key}`", f"({', '.join(map(str, array.shape))})", array.help]
+        for key, array in model.arrays.items()
+    ]
+    parts = [
+        parameter_table("Parameter", model.params),
+        table(["Array", "Shape", "Meaning"], arrays),
+        table(["Measure", "Meaning"], ([f"`{key}`", text] for key, text in model.measures.items())),
+        f"Choices of `color_by`: {', '.join(f'`{choice}`' for choice in model.colorings)}.\n",
+    ]
+    return "\n".join(parts)
+
+
+def updated(page: str) -> str:
+    return MARKED.sub(lambda match: match[1] + reference(match[2]) + match[3], page)
+
+
+if __name__ == "__main__":
+    for path in DOCS.rglob("*.md"):
+        path.write_text(updated(path.read_text("utf-8")), "utf-8")
