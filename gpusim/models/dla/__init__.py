@@ -1,0 +1,28 @@
+"""Aggregation of discs, after Witten and Sander (1981) and Wilensky's DLA Alternate (2005)."""
+
+from gpusim.model import Model, Workload
+from gpusim.models.dla import difference, gpu, measures, params, picture, reference, start, tools
+
+SIZES = (10_000, 100_000, 1_000_000)
+
+MODEL = Model(
+    name="dla",
+    hotkey=3,
+    default_preset="coral",
+    tour=("coral", "sunburst"),
+    params=params.DlaParams,
+    arrays=params.ARRAYS,
+    measures=params.MEASURES,
+    colorings=picture.COLORINGS,
+    start=start.start,
+    admit=start.admit,
+    step=reference.step,
+    measure=measures.measure,
+    finished=reference.finished,
+    gpu=gpu.DlaStepper,
+    difference=difference.difference,
+    picture=picture.picture,
+    workloads=(Workload("dla", "dla/coral", SIZES, params.at_size, 0, "discs", grows=True),),
+    brush=tools.BRUSH,
+    inspector=tools.INSPECTOR,
+)

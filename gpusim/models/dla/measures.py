@@ -1,0 +1,67 @@
+"""The measures of the discs that have landed."""
+
+import math
+
+import numpy as np
+
+from gpusim.arrays import State
+from gpusim.model import Clock
+from gpusim.models.dla import lineage, world
+from gpusim.models.dla.params import MEASURES, DlaParams
+from gpusim.models.pairs import Floats
+
+SECTORS = 16
+FITTED_FACTOR, FITTED_COUNTS = 50, 32
+
+
+def measure(params: DlaParams, state: State, clock: Clock) -> dict[str, float]:
+    landed = state["arrival"] <= clock.steps
+    if not landed.any():
+        return dict.fromkeys(MEASURES, 0.0)
+    position = state["position"][landed].astype(np.float64)
+    renumbered = np.append(np.cumsum(landed) - 1, -1)  # a parent of -1 finds the last entry
+    parent, tree = renumbered[state["parent"][landed]], renumbered[state["tree"][landed]]
+    children = np.bincount(parent[parent >= 0], minlength=len(parent))
+    is_tip, is_fork = (children == 0) & (parent >= 0), children >= 2
+    _, forks_passed = lineage.climb(parent, is_fork.astype(np.int64))
+
+    extent, gyration = world.extent_of(params, position), gyration_by_count(position)
+    area = 2 * params.half_width * (extent + 1) if params.line else math.pi * (extent + 0.5) ** 2
+    return {
+        "discs": len(position),
+        "extent": extent,
+        "gyration": gyration[-1],
+        "dimension": _dimension(gyration),
+        "density": len(position) * math.pi / 4 / area,
+        "roundness": _roundness(params, position),
+        "tips": is_tip.sum(),
+        "forks": is_fork.sum(),
+        "depth": forks_passed[is_tip].sum() / max(is_tip.sum(), 1),
+        "longest_path": lineage.longest_path(parent, tree, state["generation"][landed]),
+    }
+
+
+def gyration_by_count(position: Floats) -> Floats:
+    """The radius of gyration of the first disc, of the first two, and so on."""
+    counts, offset = np.arange(1, len(position) + 1), position - position[0]
+    center = np.cumsum(offset, axis=0) / counts[:, None]
+    return np.sqrt(np.cumsum(world.length(offset) ** 2) / counts - world.length(center) ** 2)
+
+
+def _dimension(gyration: Floats) -> float:
+    """0 while there is nothing to fit."""
+    if len(gyration) < 3:
+        return 0.0
+    fewest = max(len(gyration) / FITTED_FACTOR, 2)
+    counts = np.geomspace(fewest, len(gyration), FITTED_COUNTS).round().astype(int)
+    slope = np.polyfit(np.log(counts), np.log(gyration[counts - 1]), 1)[0]
+    return 1 / slope if slope > 1e-6 else 0.0
+
+
+def _roundness(params: DlaParams, position: Floats) -> float:
+    x, y = position.T
+    share = x / (2 * params.half_width) if params.line else np.arctan2(y, x) / math.tau
+    farthest = np.zeros(SECTORS)
+    sector = np.floor(share * SECTORS).astype(int) % SECTORS
+    np.maximum.at(farthest, sector, world.reach_of(params, position))
+    return farthest.min() / farthest.max() if farthest.any() else 1.0

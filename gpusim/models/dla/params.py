@@ -1,0 +1,121 @@
+"""The parameters, arrays and measures of aggregation."""
+
+from typing import Literal
+
+import numpy as np
+
+from gpusim.arrays import Array
+from gpusim.params import Params, param
+
+MOST_DISCS = 2**22
+MOST_WALKERS = 2**15
+FEWEST_WALKERS = 4  # Brownian ones, however small the cluster is
+LAUNCH_GAP = 8.0  # from the farthest disc to where Brownian walkers start
+LAUNCH_NUMBERS = 2**31  # they wrap around here
+
+
+class DlaParams(Params):
+    motion: Literal["ballistic", "brownian"] = param(
+        "brownian", "Walkers fly toward the cluster, or wander", restarts=True
+    )
+    nucleus: Literal["point", "line", "ring", "scatter"] = param(
+        "point", "What the cluster grows from; over a line, the sides wrap", restarts=True
+    )
+    radius: float = param(
+        1000.0,
+        "Of the world; half its width over a line",
+        4,
+        5000,
+        unit="diameters",
+        slider=(20, 3000),
+        restarts=True,
+    )
+    nucleus_radius: float = param(
+        10.0,
+        "Of the ring, or of the area over which nuclei are scattered",
+        1,
+        5000,
+        unit="diameters",
+        slider=(2, 300),
+        restarts=True,
+    )
+    nuclei: int = param(12, "How many are scattered", 1, 100_000, slider=(2, 200), restarts=True)
+    max_discs: int = param(
+        100_000, "Growth ends at this many", 1, MOST_DISCS, slider=(1000, 1_000_000)
+    )
+    rate: int = param(64, "Walkers launched a step, at most", 1, 8192, slider=(1, 512))
+    wiggle: float = param(
+        0.0, "Largest turn before a ballistic move", 0, 180, unit="degrees", slider=(0, 45)
+    )
+    stickiness: float = param(1.0, "Chance that a walker sticks where it touches", 0, 1)
+    moves: int = param(64, "Moves of a Brownian walker in a step", 1, 256)
+    discs_per_walker: int = param(
+        40,
+        "Discs for each Brownian walker in flight; too few thicken the cluster",
+        1,
+        MOST_DISCS,
+        slider=(1, 200),
+    )
+
+    @property
+    def brownian(self) -> bool:
+        return self.motion == "brownian"
+
+    @property
+    def line(self) -> bool:
+        return self.nucleus == "line"
+
+    @property
+    def straight(self) -> bool:
+        """Whether a walker's resting place is settled at its launch."""
+        return not self.brownian and self.wiggle == 0 and self.stickiness == 1
+
+    @property
+    def half_width(self) -> int:
+        """A line is twice this long, and lies at y = -`half_width`."""
+        return int(self.radius)
+
+    @property
+    def limit(self) -> float:
+        """Growth ends with the first disc that reaches farther."""
+        return self.radius - 1 + self.half_width * self.line
+
+    @property
+    def moves_per_step(self) -> int:
+        return self.moves if self.brownian else 1
+
+    def walkers_allowed(self, discs: int) -> int:
+        if not self.brownian:
+            return MOST_WALKERS
+        return min(FEWEST_WALKERS + discs // self.discs_per_walker, MOST_WALKERS)
+
+
+def at_size(discs: int) -> dict[str, float]:
+    """A world in which a Brownian cluster of that many discs has room."""
+    return {"max_discs": discs, "radius": round(discs ** (1 / 1.71)) + 100}
+
+
+ARRAYS = {
+    "position": Array(("discs", 2), np.float64, "x, y of each disc at rest", -1e6, 1e6),
+    "parent": Array(("discs",), np.int32, "The earlier row that it touched; -1 for a nucleus", -1),
+    "arrival": Array(("discs",), np.int32, "The step at which it lands", 0),
+    "tree": Array(("discs",), np.int32, "The row of its nucleus; follows from `parent`", 0),
+    "generation": Array(("discs",), np.int32, "Links to its nucleus; follows from `parent`", 0),
+    "walker": Array(("walkers", 2), np.float64, "x, y of each moving walker", -1e5, 1e5),
+    "heading": Array(("walkers",), np.float64, "Its direction, 0 to 2 pi"),
+    "launch": Array(("walkers",), np.int32, "The number of its launch", 0),
+    "launched": Array((1,), np.int32, "Walkers launched so far", 0),
+}
+
+MEASURES = {
+    "discs": "Discs that have landed, nuclei included; the other measures are of these",
+    "extent": "Distance of the farthest disc from the origin; over a line, its height",
+    "gyration": "Root mean square distance from the center of mass",
+    "dimension": "Slope of log count against log gyration, over the last factor of 50 in count",
+    "density": "Share of the area within the extent that discs cover",
+    "roundness": "Least over greatest reach in 16 sectors; over a line, in 16 strips",
+    "tips": "Discs without a child, nuclei aside",
+    "forks": "Discs with two children or more",
+    "depth": "Mean number of forks on the way from a nucleus to a tip",
+    "longest_path": "Links in the longest path between two discs of one tree",
+}

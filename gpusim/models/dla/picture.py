@@ -1,0 +1,59 @@
+"""The cluster as discs, with its walkers as dust."""
+
+from gpusim.look import Look
+from gpusim.model import Clock, Stepper
+from gpusim.models.dla.gpu import DlaStepper
+from gpusim.models.dla.params import DlaParams
+from gpusim.models.dla.survey import Survey, survey
+from gpusim.picture import Frame, Only, Picture, Points, Shade
+
+COLORINGS = ("arrival", "tree", "depth", "flight")
+GOLDEN_RATIO = (1 + 5**0.5) / 2  # spreads any run of trees evenly around the palette
+SMALLEST_VIEW = 24  # diameters, from the middle to the edge
+DUST = 0.12  # brightness of walkers, unless they are what the coloring shows
+
+
+def picture(params: DlaParams, look: Look, stepper: Stepper, clock: Clock) -> Picture:
+    if isinstance(stepper, DlaStepper):
+        found = stepper.survey(clock)
+    else:
+        found = survey(params, stepper.read(), clock)
+    arrival, now = stepper.view("arrival"), clock.steps + 0.5
+    shade = _shade(params, look, stepper, found)
+    layers = [Points(stepper.view("position"), look.size, shade, only=Only(arrival, high=now))]
+    brightness = 1 if look.color_by == "flight" else DUST
+    layers.append(Points(stepper.view("walker"), look.size, Shade(shift=1), brightness=brightness))
+    if found.flights is not None:
+        only = Only(arrival, low=now)
+        layers.append(
+            Points(found.flights, look.size, Shade(shift=1), only=only, brightness=brightness)
+        )
+    return Picture(_frame(params, look, found.extent), tuple(layers))
+
+
+def _shade(params: DlaParams, look: Look, stepper: Stepper, found: Survey) -> Shade:
+    if look.color_by == "arrival":  # rows are in that order; the power spaces the colors evenly
+        return Shade(found.rows, high=max(found.last_row, 1), power=1 if params.line else 0.7)
+    if look.color_by == "tree":
+        return Shade(stepper.view("tree"), high=GOLDEN_RATIO, cyclic=True)
+    if look.color_by == "depth":
+        return Shade(stepper.view("generation"), high=max(found.deepest, 1))
+    return Shade()
+
+
+def _frame(params: DlaParams, look: Look, extent: float) -> Frame:
+    half = params.half_width
+    if params.line and look.follow:  # a wide view that rises once the top nears its edge
+        half_height = half * 9 / 16
+        shown = half_height / look.zoom
+        return Frame((0, max(shown, extent - 0.85 * shown) - half - 0.5, 0), (half, half_height))
+    if params.line:
+        return Frame((0, 0, 0), (half + 1, half + 1))
+    if look.follow:
+        view = min(max(1.08 * extent + 4, SMALLEST_VIEW), params.radius + 1)
+    elif params.brownian:  # the world may be far larger than the cluster will get
+        final = 0.9 * params.max_discs ** (1 / 1.71) + params.nucleus_radius
+        view = min(max(final, extent + 4), params.radius + 1)
+    else:
+        view = params.radius + 1
+    return Frame((0, 0, 0), (view, view))

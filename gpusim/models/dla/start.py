@@ -1,0 +1,107 @@
+"""The nuclei, and what is asked of a cluster that a user gives."""
+
+import math
+
+import numpy as np
+
+from gpusim.arrays import State
+from gpusim.errors import GpusimError
+from gpusim.models.dla import lineage, reference, world
+from gpusim.models.dla.params import MOST_DISCS, MOST_WALKERS, DlaParams
+from gpusim.models.pairs import Floats, wrapped
+
+LEEWAY = 0.01  # for single precision, and for coordinates typed with few digits
+
+
+def start(params: DlaParams, random: np.random.Generator, given: State) -> State:
+    position = _nuclei(params, random) if "position" not in given else given["position"]
+    walker = given.get("walker", np.zeros((0, 2)))
+    zeros = np.zeros(len(position), np.int32)
+    state: State = {
+        "position": position,
+        "parent": zeros - 1,
+        "arrival": zeros,
+        "tree": zeros,
+        "generation": zeros,
+        "walker": walker,
+        "heading": np.arctan2(-walker[:, 1], -walker[:, 0] * (not params.line)),
+        "launch": np.arange(len(walker), dtype=np.int32),
+        "launched": np.array([len(walker)], np.int32),
+    }
+    for name, values in given.items():
+        if len(values) != len(state[name]):
+            needed = "walker" if name in reference.WALKER_ARRAYS else "position"
+            raise GpusimError(f"{name} has {len(values)} rows, so it needs a {needed} of as many")
+    return state
+
+
+def _nuclei(params: DlaParams, random: np.random.Generator) -> Floats:
+    spread, half = params.nucleus_radius, params.half_width
+    if params.nucleus == "point":
+        return np.zeros((1, 2))
+    if params.line:
+        return np.column_stack([np.arange(-half, half) + 0.5, np.full(2 * half, -half)])
+    if spread > params.limit:
+        raise GpusimError(
+            f"nucleus_radius = {spread:g} leaves no room to grow within radius = {params.radius:g}"
+        )
+    if params.nucleus == "ring":
+        count = int(math.pi / math.asin(0.5 / spread))
+        return spread * world.direction(np.arange(count) * math.tau / count)
+    # Throw several times as many, and keep the first that overlap no earlier throw.
+    throws = 8 * params.nuclei
+    crowded = GpusimError(f"{params.nuclei} nuclei don't fit within nucleus_radius = {spread:g}")
+    if params.nuclei > spread**2:
+        raise crowded
+    place = spread * np.sqrt(random.random((throws, 1)))
+    place = place * world.direction(random.uniform(0, math.tau, throws))
+    later = world.nearby(params, place).query_pairs(1.0, output_type="ndarray").max(axis=1)
+    place = np.delete(place, later, axis=0)[: params.nuclei]
+    if len(place) < params.nuclei:
+        raise crowded
+    return place
+
+
+def admit(params: DlaParams, state: State) -> State:
+    position, parent = world.wrapped(params, state["position"]), state["parent"]
+    if not 1 <= len(position) <= MOST_DISCS:
+        raise GpusimError(
+            f"position has {len(position):,} rows; it should have 1 to {MOST_DISCS:,}"
+        )
+    _check_places(params, position)
+    for row in np.flatnonzero(parent >= np.arange(len(parent)))[:1]:
+        raise GpusimError(f"parent[{row}] = {parent[row]}: it should be an earlier row, or -1")
+    for row in np.flatnonzero((parent >= 0) & (state["arrival"] < state["arrival"][parent]))[:1]:
+        raise GpusimError(f"arrival[{row}] comes before that of its parent, row {parent[row]}")
+    if len(state["launch"]) > MOST_WALKERS:
+        raise GpusimError(
+            f"walker has {len(state['launch']):,} rows; the limit is {MOST_WALKERS:,}"
+        )
+    if len(np.unique(state["launch"])) < len(state["launch"]):
+        raise GpusimError("launch holds a number twice")
+
+    tree, generation = lineage.climb(parent, np.ones_like(parent))
+    state = state | {
+        "position": position,
+        "tree": tree.astype(np.int32),
+        "generation": generation.astype(np.int32),
+        "walker": world.wrapped(params, state["walker"]),
+        "heading": wrapped(state["heading"], math.tau),
+    }
+    idle = params.straight or world.is_full(params, position)
+    return reference.without_walkers(state) if idle else state
+
+
+def _check_places(params: DlaParams, position: Floats) -> None:
+    reach = world.reach_of(params, position)
+    for row in np.flatnonzero((reach > params.limit + 1 + LEEWAY) | (reach < -2 - LEEWAY))[:1]:
+        raise GpusimError(f"position[{row}] lies outside the world of radius = {params.radius:g}")
+    # Discs in one cell of side 0.5 overlap. A k-d tree would take long over a heap of them.
+    cell = np.floor(2 * position) @ (1, 2**16)
+    order = np.argsort(cell)
+    pairs = np.column_stack([order[:-1], order[1:]])[np.diff(cell[order]) == 0]
+    if not len(pairs):
+        pairs = world.nearby(params, position).query_pairs(1 - LEEWAY, output_type="ndarray")
+    if len(pairs):
+        first, second = sorted(pairs[0])
+        raise GpusimError(f"position[{first}] and position[{second}] overlap: discs are 1 across")

@@ -1,0 +1,64 @@
+// What a walker sees of the cluster: how far it is free to go, and what it would touch first.
+#include "dla/cells.glsl"
+
+uniform samplerBuffer discs;  // (x, y, next in the cell's list, row)
+uniform isamplerBuffer lists;
+uniform isamplerBuffer nearness;
+
+struct Contact {
+    float travel;  // along the path, to where the two centers are 1 apart
+    int row;
+    vec2 center;   // of the disc that is touched
+};
+const Contact NO_CONTACT = Contact(1e30, NONE, vec2(0.0));
+
+// How far a walker can go in any direction without touching a disc. Near one, it is negative.
+float clearance(vec2 position) {
+    ivec2 finest = cell_of(position);
+    int squared = 0;  // in cells of level 0
+    for (int level = 0; level < LEVELS; level++) {
+        int near = texelFetch(nearness, index_of(finest >> (2 * level), level)).x;
+        squared = max(squared, (SIGHT * SIGHT - near) * (1 << (4 * level)));
+    }
+    return 2.0 * sqrt(float(squared)) - 1.0;
+}
+
+// A disc in the frame of a path: (along it, to its left, half the chord or else 0).
+vec3 sighted(vec2 from, vec2 facing, vec2 center) {
+    vec2 offset = wrapped(center - from);
+    precise float along = offset.x * facing.x + offset.y * facing.y;
+    precise float left = offset.y * facing.x - offset.x * facing.y;
+    precise float squared = 1.0 - left * left;
+    return vec3(along, left, sqrt(max(squared, 0.0)));
+}
+
+// Makes this disc the first contact if it is. One that the path has left by `since` doesn't count.
+void consider(vec2 from, vec2 facing, float since, vec2 center, int row, inout Contact first) {
+    vec3 seen = sighted(from, facing, center);
+    precise float travel = seen.x - seen.z;
+    bool sooner = travel < first.travel || (travel == first.travel && row < first.row);
+    if (seen.z > 0.0 && seen.x + seen.z > since && sooner) first = Contact(travel, row, center);
+}
+
+// Considers every disc that the stretch of the path from `since` to `until` could touch.
+void search(vec2 from, vec2 facing, float since, float until, inout Contact first) {
+    vec2 start = from + since * facing, end = from + until * facing;
+    ivec2 low = cell_of(min(start, end) - 1.01), high = cell_of(max(start, end) + 1.01);
+    for (int y = low.y; y <= high.y; y++) {
+        for (int x = low.x; x <= high.x; x++) {
+            int row = texelFetch(lists, index_of(wrapped_cell(ivec2(x, y)), 0)).x - 1;
+            while (row != NONE) {
+                vec4 disc = texelFetch(discs, row);
+                consider(from, facing, since, disc.xy, row, first);
+                row = int(disc.z);
+            }
+        }
+    }
+}
+
+// Measured from the disc that is touched, so that the two are 1 apart however long the path was.
+vec2 resting_place(vec2 from, vec2 facing, Contact contact) {
+    vec3 seen = sighted(from, facing, contact.center);
+    precise vec2 place = contact.center - (seen.z * facing + seen.y * vec2(-facing.y, facing.x));
+    return wrapped(place);
+}

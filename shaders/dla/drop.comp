@@ -1,0 +1,76 @@
+#version 430
+// Settles one group of straight flights as if they were dropped one at a time. All are traced
+// against the cluster at once; then each in turn takes its place, and those after it look again.
+#include "dla/cluster.glsl"
+#include "dla/launch.glsl"
+
+layout(std430) writeonly buffer NewDiscs { vec4 new_discs[]; };
+layout(std430) buffer Lineage { ivec4 lineage[]; };  // (parent, arrival, tree, generation)
+
+const float STRETCH = 3.0;  // of a path, searched in one go
+
+shared vec2 places[GROUP_SIZE];
+shared bool hits[GROUP_SIZE];
+shared ivec4 lineages[GROUP_SIZE];
+
+Contact trace(vec2 from, vec2 facing, float extent) {
+    Contact first = NO_CONTACT;
+    float travel = (LINE == 1 ? float(half_width) : 0.0) - extent - 2.0;
+    float end = (LINE == 1 ? float(half_width) : extent) + 2.0;
+    while (travel < min(first.travel, end)) {
+        float free = clearance(from + travel * facing);
+        if (free < STRETCH) search(from, facing, travel, travel + STRETCH, first);
+        travel += max(free, STRETCH);
+    }
+    return first;
+}
+
+void main() {
+    int lane = int(gl_LocalInvocationID.x), old_count = disc_count, count = old_count;
+    float extent = intBitsToFloat(extent_bits);
+    bool full = count >= max_discs || extent > limit;
+
+    // A path is measured from its middle, near which rounding is finest.
+    Walker walker = launch_from(rim_around(extent), launched + lane);
+    vec2 from = vec2(LINE == 1 ? walker.position.x : 0.0, 0.0);
+    vec2 facing = LINE == 1 ? vec2(0.0, -1.0) : direction(walker.heading);
+    Contact first = NO_CONTACT;
+    if (!full && lane < int(thread_count)) first = trace(from, facing, extent);
+
+    int taken = 0, row = NONE;
+    for (int turn = 0; turn < int(thread_count); turn++) {
+        if (turn == lane) {
+            hits[lane] = !full && first.row != NONE;
+            places[lane] = resting_place(from, facing, first);
+        }
+        barrier();
+        taken += int(!full);
+        if (hits[turn]) {
+            vec2 place = places[turn];
+            if (turn == lane) row = count;
+            if (turn < lane) consider(from, facing, -1e30, place, count, first);
+            count++;
+            full = count >= max_discs || reach_of(place) > limit;
+        }
+    }
+
+    // Each disc climbs through this group's own discs to one whose lineage is already known.
+    int arrival = now + max(int(ceil(first.travel + radius)), 1);
+    if (row != NONE) lineages[row - old_count] = ivec4(first.row, arrival, 0, 0);
+    barrier();
+    if (row != NONE) {
+        int ancestor = first.row, links = 1;
+        for (; ancestor >= old_count; links++) {
+            arrival = max(arrival, lineages[ancestor - old_count].y);
+            ancestor = lineages[ancestor - old_count].x;
+        }
+        ivec4 known = lineage[ancestor];
+        lineage[row] = ivec4(first.row, max(arrival, known.y), known.z, known.w + links);
+        new_discs[row].xy = places[lane];
+    }
+    if (lane == 0) {
+        first_new = old_count;
+        disc_count = count;
+        launched = (launched + taken) & LARGEST_INT;
+    }
+}

@@ -1,0 +1,42 @@
+// The world's shape and the counters that every pass shares. With LINE, x wraps around.
+#include "lib/thread.glsl"
+#ifndef LINE
+#define LINE 0
+#endif
+#ifndef BROWNIAN
+#define BROWNIAN 0
+#endif
+
+uniform float radius;
+uniform int half_width;  // of the floor, which lies at y = -half_width
+uniform float limit;     // growth ends with the first disc that reaches farther
+uniform int max_discs;
+uniform int now;         // steps taken so far
+
+layout(std430) buffer Status {
+    int disc_count;
+    int first_new;     // the first row that is not yet enrolled
+    int walker_count;
+    int launched;
+    int extent_bits;   // a float that is never negative, so its bits keep its order
+    int last_arrival;
+    int first_beyond;  // the first walker of this step to stop past the limit
+};
+
+const int NONE = -1;
+const int LARGEST_INT = 0x7fffffff;
+
+float reach_of(vec2 position) {
+    precise float squared = position.x * position.x + position.y * position.y;
+    return LINE == 1 ? max(position.y + float(half_width), 0.0) : sqrt(squared);
+}
+
+// The image of a point, or of an offset, that lies nearest to the origin.
+vec2 wrapped(vec2 point) {
+#if LINE
+    float edge = float(half_width);
+    precise float x = point.x - 2.0 * edge * roundEven(point.x * (0.5 / edge));
+    point.x = x >= edge ? x - 2.0 * edge : x < -edge ? x + 2.0 * edge : x;
+#endif
+    return point;
+}
