@@ -4,16 +4,17 @@
 
 uniform usamplerBuffer board;
 uniform usamplerBuffer next;
-uniform int words;
+uniform int blocks;
 layout(std430) buffer Tally { int population; int activity; };
 
 void main() {
     if (thread_index() >= thread_count) return;
-    ivec2 sum = ivec2(0);
-    for (int i = int(thread_index()); i < words; i += int(thread_count)) {
-        uint word = texelFetch(board, i).x;
-        sum += bitCount(uvec2(word, word ^ texelFetch(next, i).x));
+    ivec4 alive = ivec4(0), changing = ivec4(0);
+    for (int i = int(thread_index()); i < blocks; i += int(thread_count)) {
+        uvec4 cells = texelFetch(board, i);
+        alive += bitCount(cells);
+        changing += bitCount(cells ^ texelFetch(next, i));
     }
-    atomicAdd(population, sum.x);
-    atomicAdd(activity, sum.y);
+    atomicAdd(population, alive.x + alive.y + alive.z + alive.w);
+    atomicAdd(activity, changing.x + changing.y + changing.z + changing.w);
 }

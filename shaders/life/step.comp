@@ -1,65 +1,46 @@
 #version 430
-// One generation. A thread walks down a strip one word wide, adding 32 cells at once bit by bit.
+// One generation. A thread walks down a strip that is one block of 128 cells wide.
 #include "lib/thread.glsl"
+#include "life/rule.glsl"
 #ifndef STRIP
 #define STRIP 4
 #define WRAP 1
-#define BIRTH 8      // bit n: a dead cell with n live neighbors is born
-#define SURVIVAL 12  // bit n: a live one stays
 #endif
 
 uniform usamplerBuffer board;
-uniform ivec2 size;
-layout(std430) writeonly buffer Next { uint next[]; };
+uniform int columns;  // of blocks
+uniform int rows;
+uniform uvec4 edge_cell;    // in a row's last block, the bit of its last cell
+uniform uvec4 edge_inside;  // and all bits up to it
+layout(std430) writeonly buffer Next { uvec4 next[]; };
 
-int words, column;
-int last_bit;  // of the last word in a row
+const uvec4 LAST_CELL = uvec4(0u, 0u, 0u, 0x80000000u);
 
-// The two binary digits of a + b + c, in each of 32 places.
-uvec2 added(uint a, uint b, uint c) {
-    return uvec2(a ^ b ^ c, (a & b) | ((a ^ b) & c));
-}
+Row row_at(int column, int y) {
+    int start = (y < 0 ? rows - 1 : y < rows ? y : 0) * columns;
+    bool first = column == 0, last = column == columns - 1;
+    uint exists = WRAP == 1 || (y >= 0 && y < rows) ? ~0u : 0u;
+    uvec4 here = texelFetch(board, start + column) & exists;
+    uvec4 before = texelFetch(board, start + (first ? columns : column) - 1) & exists;
+    uvec4 after = texelFetch(board, start + (last ? 0 : column + 1)) & exists;
 
-// This thread's word of a row, and the digits of the sum of each cell and the two beside it.
-uvec3 row_sums(int y) {
-    int row = (y < 0 ? size.y - 1 : y < size.y ? y : 0) * words;
-    bool first = column == 0, last = column == words - 1;
-    uint here = texelFetch(board, row + column).x;
-    uint left = texelFetch(board, row + (first ? words : column) - 1).x;
-    uint right = texelFetch(board, row + (last ? 0 : column + 1)).x;
-    left = first ? (left >> last_bit) * uint(WRAP) : left >> 31;
-    right = last ? (right & uint(WRAP)) << last_bit : right << 31;
-    uvec3 sums = uvec3(here, added((here << 1) | left, here, (here >> 1) | right));
-    return WRAP == 1 || (y >= 0 && y < size.y) ? sums : uvec3(0u);
-}
-
-// The rule is constant, so the compiler keeps only the totals that it names.
-uint outcome(uvec3 above, uvec3 middle, uvec3 below) {
-    uvec2 ones = added(above.y, middle.y, below.y), twos = added(above.z, middle.z, below.z);
-    uint carry = ones.y & twos.x;
-    uvec4 digits = uvec4(ones.x, ones.y ^ twos.x, twos.y ^ carry, twos.y & carry);
-    uint alive = 0u;
-    for (int total = 0; total <= 9; total++) {  // of the nine cells, the middle one among them
-        uvec4 same = digits ^ uvec4((ivec4(total) >> ivec4(0, 1, 2, 3) & 1) - 1);
-        uint cells = same.x & same.y & same.z & same.w;
-        if ((BIRTH >> total & 1) == 1) alive |= cells & ~middle.x;
-        if ((SURVIVAL << 1 >> total & 1) == 1) alive |= cells & middle.x;
-    }
-    return alive;
+    uvec4 seam = WRAP == 1 ? edge_cell : uvec4(0u);
+    uvec4 left = here << 1 | uvec4(0u, here.xyz >> 31);
+    uvec4 right = here >> 1 | uvec4(here.yzw << 31, 0u);
+    left.x |= uint((before & (first ? seam : LAST_CELL)) != uvec4(0u));
+    right |= (last ? seam : LAST_CELL) & -(after.x & 1u);
+    return Row(here, added(left, here, right));
 }
 
 void main() {
     if (thread_index() >= thread_count) return;
-    words = (size.x + 31) >> 5;
-    last_bit = (size.x - 1) & 31;
-    int strip = int(thread_index()) / words, top = strip * STRIP;
-    column = int(thread_index()) - strip * words;
-    uint on_board = column == words - 1 ? ~0u >> (31 - last_bit) : ~0u;
+    int column = int(thread_index()) % columns, top = int(thread_index()) / columns * STRIP;
+    uvec4 inside = column == columns - 1 ? edge_inside : uvec4(~0u);
 
-    uvec3 above = row_sums(top - 1), middle = row_sums(top);
-    for (int y = top; y < min(top + STRIP, size.y); y++) {
-        uvec3 below = row_sums(y + 1);
-        next[y * words + column] = outcome(above, middle, below) & on_board;
+    Row above = row_at(column, top - 1), middle = row_at(column, top);
+    for (int y = top; y < min(top + STRIP, rows); y++) {
+        Row below = row_at(column, y + 1);
+        next[y * columns + column] = outcome(above, middle, below) & inside;
         above = middle;
         middle = below;
     }

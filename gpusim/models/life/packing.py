@@ -1,16 +1,25 @@
-"""Boards as words: cell x of a row is bit x % 32 of its word x // 32, and spare bits are 0."""
+"""Boards as bits: cell x of a row is bit x % 32 of its word x // 32, and spare bits are 0."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpusim.models.life.pattern import Board
 
+BLOCK = 128  # cells in four words, which a GPU loads as one
+
+
+def padded_width(width: int) -> int:
+    return width + -width % BLOCK
+
 
 def packed(cells: Board) -> NDArray[np.uint32]:
-    """Of shape (height, words in a row)."""
-    octets = np.packbits(cells, axis=1, bitorder="little")
-    return np.ascontiguousarray(np.pad(octets, ((0, 0), (0, -octets.shape[1] % 4)))).view("<u4")
+    """Blocks of four words, row after row."""
+    height, width = cells.shape
+    octets = np.zeros((height, padded_width(width) // 8), np.uint8)
+    octets[:, : -(-width // 8)] = np.packbits(cells, axis=1, bitorder="little")
+    return octets.view(np.uint32).reshape(-1, 4)
 
 
-def unpacked(words: NDArray[np.uint32], width: int) -> Board:
-    return np.unpackbits(words.view(np.uint8), axis=1, count=width, bitorder="little")
+def unpacked(blocks: NDArray[np.uint32], width: int) -> Board:
+    octets = blocks.view(np.uint8).reshape(-1, padded_width(width) // 8)
+    return np.unpackbits(octets, axis=1, count=width, bitorder="little")

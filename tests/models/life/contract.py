@@ -1,15 +1,15 @@
 """How the shared tests try this model."""
 
 # A source and parameters that step fast on both backends, and fill no whole word or strip.
-SMALL = "life/soup", {"width": 100, "height": 75}
+SMALL = "life/soup", {"width": 150, "height": 75}
 
 # A live parameter, and a value that changes the run.
 LIVE_CHANGE = {"rule": "B36/S23"}
 
 # (right, wrong) shader text: `compare` has to catch each.
 WRONG_SHADERS = [
-    ("(left >> last_bit)", "(left >> 31)"),
-    ("y < 0 ? size.y - 1", "y < 0 ? 0"),
+    ("first ? seam : LAST_CELL", "LAST_CELL"),
+    ("y < 0 ? rows - 1", "y < 0 ? 0"),
     ("SURVIVAL << 1", "SURVIVAL"),
 ]
 

@@ -81,8 +81,8 @@ def test_dead_edges_give_no_neighbors(backend):
 
 @given(
     rule=rules,
-    width=st.sampled_from([1, 2, 31, 32, 33, 64, 65, 130]),
-    height=st.sampled_from([1, 2, 3, 16, 17, 50]),
+    width=st.sampled_from([1, 2, 31, 32, 33, 127, 128, 129, 256, 300]),
+    height=st.sampled_from([1, 2, 3, 32, 33, 70]),
     boundary=st.sampled_from(["wrap", "dead"]),
     density=st.sampled_from([0.15, 0.5, 0.9]),
 )
