@@ -24,7 +24,7 @@ class AllPairs:
         double = bodies.dtype == np.float64
         if device.software:
             self._pairs_per_breath = 2**28
-            group_size, per_thread = 16, 8  # each load of a source serves that many bodies
+            group_size, per_thread = 16, 16  # each load of a source serves that many bodies
             tile = self._slice = UNIFORM_BLOCK_BYTES // bodies.stride
         else:
             self._pairs_per_breath = 2**28 if double else 2**32  # under 1 s on a weak laptop

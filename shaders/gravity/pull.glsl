@@ -9,7 +9,7 @@ uniform real softening_squared;
 // (m d / r^3, m / r), where r^2 = |d|^2 + softening^2
 real4 pull(real3 here, real4 other) {
     real3 d = other.xyz - here;
-    real inverse = inversesqrt(fma(d.x, d.x, fma(d.y, d.y, fma(d.z, d.z, softening_squared))));
+    real inverse = inversesqrt(softening_squared + d.x * d.x + d.y * d.y + d.z * d.z);
 #if SINGULAR
     if (d == real3(0.0)) return real4(d, softening_squared > 0.0 ? other.w * inverse : 0.0);
 #endif

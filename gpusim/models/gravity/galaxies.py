@@ -14,18 +14,19 @@ from gpusim.models.gravity.params import GravityParams
 from gpusim.models.offsets import Floats
 
 # Lengths are in scale lengths, over which the surface density falls by a factor of e.
-EDGE = 5.0
+EDGE = 4.0
 THICKNESS = 0.06
 BULGE_THICKNESS, BULGE_RADIUS = 0.25, 0.6
+NEBULAE = 0.05  # share of the outer stars that take the palette's last color
 TOOMRE_Q = 1.3
 MOST_DISPERSION = 0.25  # of the circular speed
-WINDING = 1.6  # radians by which the long axes of the orbits fall behind, per e-fold of radius
+WINDING = 3.2  # radians by which the long axes of the orbits fall behind, per e-fold of radius
 
 # The collision, in radii of the view.
-SCALES = 0.085, 0.075
+SCALES = 0.17, 0.145
 MASS_SHARES = 0.56, 0.44
-TILTS = 0.25, -0.9  # radians
-APART, PERICENTER, ECCENTRICITY = 1.2, 0.42, 0.65
+TILTS = -0.1, 0.75  # radians
+APART, PERICENTER, ECCENTRICITY = 1.35, 0.56, 0.55
 
 
 class Balance(NamedTuple):
@@ -74,8 +75,9 @@ def _galaxy(
     weight = random.lognormal(0, 0.8, count)
     weight *= (1 - params.core_share) / weight.sum()
     weight[0] += params.core_share
-    color = np.clip(radius / 3.2 + random.normal(0, 0.13, count), 0, 1)  # old stars lie inside
-    color[0] = 0.1
+    color = np.clip(radius / 2.6 + random.normal(0, 0.13, count), 0, 0.86)  # old stars lie inside
+    color[(radius > 1) & (random.random(count) < NEBULAE)] = 1
+    color[0] = 0
     return {
         "position": (position - weight @ position) * scale,
         "velocity": (velocity - weight @ velocity) * math.sqrt(params.g * mass / scale),
@@ -99,7 +101,8 @@ def _orbits(
     # An epicycle is a complex amplitude: the real part is the offset outward. Those that turn
     # twice around a circle make an ellipse, and nested, twisted ellipses crowd into two arms.
     bearing = random.uniform(0, math.tau, count)
-    wave = params.arms * radius * np.exp(2j * (bearing + WINDING * np.log1p(radius)))
+    swing = params.arms * radius * (1 - np.exp(-((radius / (2 * BULGE_RADIUS)) ** 2)))
+    wave = swing * np.exp(2j * (bearing + WINDING * np.log1p(radius)))
     epicycle = wave + dispersion / radial * (random.normal(size=(count, 2)) @ [1, 1j])
     distance = radius * np.exp(epicycle.real / radius)
     turn = np.exp(1j * (bearing - 2 * circular / radial * epicycle.imag / radius))

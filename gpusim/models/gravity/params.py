@@ -53,10 +53,10 @@ class GravityParams(Params):
         1000.0, "Mass of the galaxies or the cluster", 1e-6, 1e15, slider=(1, 5000), restarts=True
     )
     core_share: float = param(
-        0.8, "Share of a galaxy's mass in its central body", 0, 0.999, restarts=True
+        0.86, "Share of a galaxy's mass in its central body", 0, 0.999, restarts=True
     )
     arms: float = param(
-        0.1, "Strength of the two-armed wave that a galaxy starts with", 0, 0.3, restarts=True
+        0.17, "Strength of the two-armed wave that a galaxy starts with", 0, 0.3, restarts=True
     )
 
     @model_validator(mode="after")

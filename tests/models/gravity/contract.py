@@ -10,7 +10,7 @@ LIVE_CHANGE = {"g": 11}
 # (right, wrong) shader text: `compare` has to catch each.
 WRONG_SHADERS = [
     ("potential * (inverse * inverse)", "1.001 * potential * (inverse * inverse)"),
-    ("fma(d.z, d.z, softening_squared)", "fma(d.z, d.z, 0.9 * softening_squared)"),
+    ("softening_squared + d.x", "0.9 * softening_squared + d.x"),
     ("last_drift * motion.xyz", "1.001 * last_drift * motion.xyz"),
     ("second.x > first.x", "second.x < first.x"),
     ("real3(momentum / moment.w)", "real3(0.99 * momentum / moment.w)"),
