@@ -12,7 +12,7 @@ from gpusim.gl.kernel import Kernel
 DEFAULT_THETA = 0.7
 # One node's error may be TOLERANCE theta^6 of a body's gross pull. The factor is fitted so that
 # the default theta gives a little less error than the classic method at that opening angle.
-TOLERANCE = 0.003
+TOLERANCE = 0.006
 WIDEST = 1.5  # times theta: a limit on radius / distance for the nodes too light to exceed that
 GROSS_SHARE = 1 / 3  # see error_bounds
 

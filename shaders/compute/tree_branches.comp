@@ -21,7 +21,8 @@ struct Node {
 Node load(int node) {
     vec4 center = centers[node];
     if ((node & 1) == 0) return Node(center, vec3(0.0), vec3(0.0), center.xyz, center.xyz);
-    return Node(center, squares[node].xyz, products[node].xyz, boxes[node - 1].xyz, boxes[node].xyz);
+    vec3 low = boxes[node - 1].xyz, high = boxes[node].xyz;
+    return Node(center, squares[node].xyz, products[node].xyz, low, high);
 }
 
 // Means are weighted by mass, and taken about the center of mass: the parallel axis theorem.
@@ -31,10 +32,10 @@ Node join(Node a, Node b) {
     float mass = a.center.w + b.center.w;
     vec2 share = vec2(a.center.w, b.center.w) / mass;
     vec3 apart = b.center.xyz - a.center.xyz;
-    vec3 center = share.x > share.y ? a.center.xyz + share.y * apart : b.center.xyz - share.x * apart;
+    vec3 from_a = a.center.xyz + share.y * apart, from_b = b.center.xyz - share.x * apart;
     vec3 weighted = share.x * share.y * apart;
     return Node(
-        vec4(center, mass),
+        vec4(share.x > share.y ? from_a : from_b, mass),  // the shorter step rounds less
         share.x * a.squares + share.y * b.squares + weighted * apart,
         share.x * a.products + share.y * b.products + weighted * apart.yzx,
         min(a.low, b.low),

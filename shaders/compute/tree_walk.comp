@@ -9,19 +9,21 @@ layout(std430) buffer Field { vec4 field[]; };
 layout(std430) buffer Cursors { ivec2 cursors[]; };
 layout(std430) writeonly buffer Unfinished { uint unfinished; };
 
-// The terms left out are about M (variance / R^2)^2 / (R^2 - radius^2), which grows without bound
-// as a body nears the node's edge; after Salmon and Warren (1994).
+// The terms that the series leaves out grow with the node's fourth moment, and without bound as a
+// body nears its edge; after Salmon and Warren (1994). That moment is about variance^2 for an even
+// spread of mass, and variance radius^2 if a light body lies far out, like a sun's planet.
 bool is_too_coarse(View node, vec4 inverse, vec4 allowance) {
-    vec4 width = variance_of(node) * inverse * inverse;
-    vec4 clearance = node.distance_squared - node.radius_squared;
+    vec4 inverse_squared = inverse * inverse;
+    vec4 bulk = variance_of(node) * inverse_squared, edge = node.radius_squared * inverse_squared;
+    vec4 error = node.mass * inverse_squared * bulk * (bulk + 0.2 * edge);
     vec4 excess = max(
-        node.mass * width * width - allowance * clearance,
+        error - allowance * (1.0 - edge) * (1.0 - edge),
         node.radius_squared - widest_squared * node.distance_squared);
     return max(max(excess.x, excess.y), max(excess.z, excess.w)) > 0.0;
 }
 
 // The Taylor series of M / R about the center of mass, to second order, and its gradient.
-// With S the node's mean squares and products, u is d / R, and s is S u. Columns are x, y, z, M / R.
+// u is d / R, and s is u times the matrix of mean squares and products. The last column is M / R.
 mat4 field_of(View node, vec4 inverse) {
     vec4 ux = node.x * inverse, uy = node.y * inverse, uz = node.z * inverse;
     vec4 sx = node.squares.x * ux + node.products.x * uy + node.products.z * uz;

@@ -64,10 +64,9 @@ def test_a_pile_has_no_force_and_only_softened_potential(device, softening):
 
 
 def test_a_moon_feels_its_planet_beside_a_sun(device):
-    """Sun and planet make one node, which has next to no variance but reaches to the moon."""
-    bodies = make(cube, 64) * [0.01, 0.01, 0.01, 0]
-    bodies[:3] = [0, 0, 0, 1], [0.999, 0, 0, 3e-6], [1.001, 0, 0, 0]
-    bodies[3:12] = 1.002, 0, 0, 0
+    """Keys split at 2. The node before has next to no variance, but reaches to the moon."""
+    sun, planet, moon = [0, 0, 0, 1], [1.998, 0, 0, 3e-5], [2.002, 0, 0, 0]
+    bodies = np.repeat([sun, planet, moon], [59, 1, 4], axis=0)  # the moons fill a walker
     assert errors_of(field_of(device, bodies), bodies)[0].max() < 1e-3
 
 
@@ -108,7 +107,7 @@ def test_the_default_is_as_accurate_as_rebound_at_opening_angle_0_7(device):
         ("vec4 skew = 3.0", "vec4 skew = 0.0"),
         ("weighted * apart.yzx", "weighted * apart.zxy"),
         ("share.x * share.y * apart", "0.0 * apart"),
-        ("node.mass * width * width", "0.0"),
+        ("error - allowance", "-allowance"),
         ("a.center.w + b.center.w;", "a.center.w + 1.01 * b.center.w;"),
     ],
 )
