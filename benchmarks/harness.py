@@ -4,10 +4,14 @@ import gc
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
+from types import MethodType
 from typing import NamedTuple
 
 import gpusim
 from gpusim.gl.buffer import Buffer
+
+HOLDERS = dict, list, tuple, partial, MethodType
 
 
 class Result(NamedTuple):
@@ -64,6 +68,6 @@ def gpu_bytes(owner: object) -> int:
         seen.add(id(item))
         if isinstance(item, Buffer):
             total += item.gl.size
-        elif isinstance(item, dict | list | tuple) or type(item).__module__.startswith("gpusim"):
+        elif isinstance(item, HOLDERS) or type(item).__module__.startswith("gpusim"):
             waiting += gc.get_referents(item)
     return total
