@@ -9,7 +9,7 @@ import gpusim
 from benchmarks.harness import Result, gpu_bytes, median_seconds, scaling, speedup, stepping
 from gpusim.models.particle_life.params import MATRICES, at_size
 
-SOURCE = "particle-life/medium-clusters"
+SOURCE = "particle-life/serpents"
 COUNT, SETTLE, STEPS = 50_000, 300, 10
 
 

@@ -6,8 +6,8 @@ from gpusim.models.particle_life import difference, gpu, params, picture, refere
 MODEL = Model(
     name="particle-life",
     hotkey=4,
-    default_preset="gliders",
-    tour=("gliders",),
+    default_preset="creatures",
+    tour=("creatures", "serpents", "jellyfish", "hunters"),
     params=params.ParticleLifeParams,
     arrays=params.ARRAYS,
     measures=params.MEASURES,
@@ -22,7 +22,7 @@ MODEL = Model(
     workloads=(
         Workload(
             "particle-life",
-            "particle-life/medium-clusters",
+            "particle-life/serpents",
             (5_000, 50_000, 500_000, 5_000_000),
             params.at_size,
             300,

@@ -83,8 +83,8 @@ class ParticleLifeParams(Params):
 
 
 def at_size(count: int) -> dict[str, float]:
-    """A square world with a particle to each 1,000 square units."""
-    side = round((count * 1000) ** 0.5)
+    """A square world with a particle to each 600 square units."""
+    side = round((count * 600) ** 0.5)
     return {"count": count, "width": side, "height": side}
 
 
