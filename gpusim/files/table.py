@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -72,7 +72,7 @@ class StoredTable:
         return Table(self.path, self.columns)
 
 
-def read_table(path: Path, needed: Collection[str]) -> StoredTable:
+def read_table(path: Path, needed: Sequence[str]) -> StoredTable:
     """The `needed` columns may stand in any order and letter case, and among others."""
     lines = _lines(path)
     reader = csv.reader(lines, skipinitialspace=True)
@@ -83,10 +83,11 @@ def read_table(path: Path, needed: Collection[str]) -> StoredTable:
     columns = _columns(records[0][1] if records else [], needed)
 
     last_line, last_cells = records[-1]
-    if len(records) > 1 and not lines[last_line - 1].endswith(("\n", "\r")):
-        ended_cells = columns[: len(last_cells) - 1]  # 0.25 may be what is left of 0.2513
-        if not set(needed) <= set(ended_cells):
-            records.pop()
+    if not lines[last_line - 1].endswith(("\n", "\r")):
+        last_cells = last_cells[:-1]  # 0.25 may be what is left of 0.2513
+    sure = dict(zip(columns, last_cells, strict=False))
+    if len(records) > 1 and not (sure.keys() >= set(needed) and sure[needed[-1]].strip()):
+        records.pop()  # a spreadsheet fills up a cut row with empty cells
     rows = {}
     for line, cells in records[1:]:
         if any(cell.strip() for cell in cells[len(columns) :]):
@@ -106,7 +107,7 @@ def _lines(path: Path) -> list[str]:
         raise GpusimError("it is not UTF-8 text; save it with that encoding") from None
 
 
-def _columns(header: list[str], needed: Collection[str]) -> list[str]:
+def _columns(header: list[str], needed: Sequence[str]) -> list[str]:
     columns = [name.strip().lower() for name in header]
     if len(columns) == 1 and (";" in columns[0] or "\t" in columns[0]):
         raise GpusimError(

@@ -41,12 +41,19 @@ def plot_sweep(
     across = math.ceil(len(measures) / down)
     inches = max(PANEL_INCHES[0] * across, 7), max(PANEL_INCHES[1] * down + 0.6, 4.8)
     with saved_figure(path, inches) as figure:
-        add_title(figure, plan.preset.title or plan.preset.name, _details(plan, len(names)))
+        add_title(figure, _heading(plan), _details(plan, len(names)))
         for place, measure in enumerate(measures, start=1):
             panel = figure.add_subplot(down, across, place)
             panel.set_title(textwrap.fill(meanings[measure], 48), fontsize="small")
             draw = _curve if len(names) == 1 else _phase_map
             draw(panel, plan, names, measure, _summary(plan, rows, names, measure))
+
+
+def _heading(plan: Plan) -> str:
+    preset = plan.preset
+    changed = [name for name in preset.params.declared() if name in plan.recipe.overrides]
+    settings = [f"{name} {plain_text(getattr(preset.params, name))}" for name in changed]
+    return ", ".join([preset.title or preset.name, *settings])
 
 
 def _details(plan: Plan, dimensions: int) -> str:

@@ -1,9 +1,12 @@
 """A sweep's runs on a Dask cluster. Each worker process keeps one OpenGL context."""
 
+import asyncio
 import itertools
 import os
+import queue
 import warnings
 from collections.abc import Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -27,33 +30,49 @@ def on_cluster(
     with _connect(address) as client:
         _check_workers(client, recipe)
         submitted: dict[Any, Run] = {}
+        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         waiting, had_workers = iter(runs), True
         while True:
             threads = _thread_count(client, address)
             room = QUEUED_PER_THREAD * max(threads, 1) - len(submitted)
             for run in itertools.islice(waiting, max(room, 0)):
-                submitted[client.submit(_gpusim_run, recipe, run, RELEASE, pure=False)] = run
+                future = client.submit(_gpusim_run, recipe, run, RELEASE, pure=False)
+                future.add_done_callback(finished.put)
+                submitted[future] = run
             if not submitted:
                 return
             if had_workers and not threads:
                 warnings.warn(f"{address} has no workers; waiting for one", stacklevel=1)
             had_workers = threads > 0
-            for future in _finished(list(submitted)):
-                yield _outcome(future, submitted.pop(future), address)
+            try:
+                future = finished.get(timeout=POLL_SECONDS)
+            except queue.Empty:
+                continue
+            yield _outcome(future, submitted.pop(future), address)
 
 
 def _connect(address: str) -> Any:
     if not isinstance(address, str) or not address.strip():
         raise GpusimError(f"a scheduler's address looks like tcp://HOST:8786, not {address!r}")
     try:
+        with ThreadPoolExecutor() as pool:  # in a notebook, this thread's event loop is taken
+            pool.submit(asyncio.run, _greet(address.strip())).result()
         return distributed.Client(address.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
-    except OSError:
+    except (OSError, MemoryError):  # another kind of server's reply reads as a huge length
         raise GpusimError(
             f"no Dask scheduler answered at {address} within {CONNECT_SECONDS} s; "
-            "start one with: dask scheduler"
+            "give the address that `dask scheduler` prints"
         ) from None
-    except (ValueError, TypeError, RuntimeError) as error:
+    except (ValueError, TypeError, RuntimeError, OverflowError) as error:
         raise GpusimError(f"{address} is not a scheduler's address: {error}") from None
+
+
+async def _greet(address: str) -> None:
+    """Dask's own timeout leaves out the handshake, so a silent port would hold it forever."""
+    security = distributed.Security().get_connection_args("client")
+    async with asyncio.timeout(CONNECT_SECONDS):
+        connection = await distributed.connect(address, **security)
+        await connection.close()
 
 
 def _check_workers(client: Any, recipe: Recipe) -> None:
@@ -69,13 +88,6 @@ def _thread_count(client: Any, address: str) -> int:
         return sum(client.nthreads().values())
     except (OSError, AttributeError, RuntimeError):  # a client without a scheduler raises these
         raise _lost(address) from None
-
-
-def _finished(futures: list[Any]) -> list[Any]:
-    try:
-        return list(distributed.wait(futures, POLL_SECONDS, "FIRST_COMPLETED").done)
-    except (TimeoutError, distributed.CancelledError):
-        return [future for future in futures if future.done()]
 
 
 def _outcome(future: Any, run: Run, address: str) -> Result | Failure:
