@@ -12,6 +12,7 @@ from gpusim.gl.kernel import Kernel
 
 MOST_PARTICLES = 2**24  # a particle carries its row as a float
 CELLS_PER_PARTICLE = 2  # at most; in a sparse world, cells grow instead
+MOST_SLICES = 8  # of a cell, side by side
 MOST_TURNS = 30_000  # of a thread's loops in one dispatch: llvmpipe stops them at 65,535
 
 
@@ -35,6 +36,10 @@ class NeighborGrid:
         most_cells = CELLS_PER_PARTICLE * particles.rows + 1024
         side = max(reach, math.sqrt(world[0] * world[1] / most_cells))
         columns, rows = (min(max(int(length / side), 1), most_cells) for length in world)
+        self._tight = min(columns, rows) < 3
+        # Slicing crowded cells costs no further range of particles, and trims the ends of each.
+        slices = min(max(particles.rows // (2 * columns * rows), 1), MOST_SLICES)
+        columns *= slices
         self._scan = Scan(device, columns * rows)
         self.sorted = Buffer(device, np.float32, particles.rows, 4)
         self._partial = Buffer(device, np.int32, 0, 4)
@@ -43,6 +48,7 @@ class NeighborGrid:
         self._scatter = Kernel(device, "compute/grid_scatter", WRAP=wrap)
         self._bindings = {
             "world": world,
+            "around": (slices, 1),
             "cells": (columns, rows),
             "cells_per_unit": (columns / world[0], rows / world[1]),
             "particles": particles,
@@ -54,7 +60,7 @@ class NeighborGrid:
         self.count()
 
     def kernel(self, name: str, **defines: int | float | str) -> Kernel:
-        return Kernel(self._device, name, WRAP=self._wrap, **defines)
+        return Kernel(self._device, name, WRAP=self._wrap, TIGHT=self._tight, **defines)
 
     def count(self) -> None:
         self._scan.items.clear()

@@ -7,9 +7,14 @@
 #ifndef ADD
 #define ADD(a, b) ((a) + (b))
 #endif
+// On a torus under three cells across, a particle's cell doesn't tell which image is the nearest.
+#ifndef TIGHT
+#define TIGHT 0
+#endif
 
 uniform samplerBuffer sorted;
 uniform usamplerBuffer cell_start;
+uniform ivec2 around;  // cells within reach on each side
 
 // A crowded query takes several dispatches: each skips `done` candidates and looks at `turns`.
 uniform int done;
@@ -32,10 +37,11 @@ void main() {
     int query = int(thread_index());
     vec2 here = begin(query);
 
-    // Up to 3 x 3 cells. A row of them is one range of particles, or two where it crosses the edge.
-    ivec2 span = min(cells, 3);
-    ivec2 corner = cell_of(here) - 1;
-    corner += cells & (corner >> 31);
+    // Up to 3 rows of cells. Each is one range of particles, or two where it crosses the edge.
+    ivec2 span = min(cells, 2 * around + 1);
+    ivec2 corner = cell_of(here) - around;
+    ivec2 first_lap = corner >> 31;  // -1 where the corner lies across an edge
+    corner += cells & first_lap;
     int overhang = max(corner.x + span.x - cells.x, 0);
     int ranges = overhang > 0 ? 2 * span.y : span.y;
 
@@ -48,10 +54,14 @@ void main() {
         int first = start_of(row_start + (beyond ? 0 : corner.x));
         int last = start_of(row_start + (beyond ? overhang : corner.x + span.x - overhang));
         int stop = min(last, first + skip + turns);
+        vec2 origin = here;
+#if WRAP && !TIGHT
+        origin -= world * vec2(first_lap + ivec2(beyond, row >= cells.y));
+#endif
         for (int j = first + max(skip, 0); j < stop; j++) {
             vec4 other = texelFetch(sorted, j);
-            vec2 offset = other.xy - here;
-#if WRAP
+            vec2 offset = other.xy - origin;
+#if WRAP && TIGHT
             offset -= world * roundEven(offset * (1.0 / world));
 #endif
             sum = ADD(sum, pair(offset, other));
