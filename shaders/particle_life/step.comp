@@ -22,7 +22,7 @@ ivec4 pair(vec2 offset, vec4 other) {
     bool repels = r <= low;
     float beyond = FLAT_FORCE == 1 ? rule.w : rule.w * min(r - low, high - r);
     float per_length = (repels ? rule.z * (r - low) : beyond) / (repels ? r * (r + 2.0) : r);
-    return widened(ivec2(roundEven(offset * (r > high || r < NEAREST ? 0.0 : per_length))));
+    return widened(ivec2(offset * (r > high || r < NEAREST ? 0.0 : per_length)));
 }
 
 void finish(int query, ivec4 sum) {

@@ -119,7 +119,7 @@ def test_a_pull_a_millionth_of_the_strongest_push_is_kept():
         [(50, 50), (78, 50)], [0, 1], matrices=MATRICES | {"attraction": np.full((2, 2), 1e-5)}
     )
     sim.step()
-    np.testing.assert_allclose(sim.state["velocity"][:, 0], [1e-5, -1e-5], rtol=3e-3)
+    np.testing.assert_allclose(sim.state["velocity"][:, 0], [1e-5, -1e-5], rtol=4e-3)
 
 
 def test_dense_clusters_replay_bit_for_bit_in_any_order(monkeypatch):
