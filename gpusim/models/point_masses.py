@@ -1,5 +1,6 @@
-"""What bodies with mass and velocity share in their brushes, inspectors and colors."""
+"""What bodies with mass and velocity share in their pictures, brushes and inspectors."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,31 @@ from gpusim.interaction import Inspection, Line, Point
 from gpusim.look import FRAME_RATE, Look
 from gpusim.model import Clock
 from gpusim.models.offsets import Floats, lengths
-from gpusim.picture import Shade, Values
+from gpusim.picture import Column, Frame, Shade, Values
 
 CYCLE_SECONDS = 20
+FOLLOWED = 1000  # bodies, at most, from which a followed frame is found
 
 # In radii of the world.
 TYPICAL_ARROW = 0.3  # a drag or an arrow this long stands for a typical speed
 ERASER = 0.1
+
+
+def framing(position: Values, radius: float, look: Look, *, deep: bool = False) -> Frame:
+    """`radius` around the origin or, to follow them, around four fifths of the bodies.
+
+    A followed frame changes in coarse steps, because trails form only while the camera rests.
+    """
+    if not (look.follow and len(position)):
+        return Frame((0, 0, 0), (radius, radius), deep=deep)
+    points = position.read() if isinstance(position, Column) else position
+    points = points[:: len(points) // FOLLOWED + 1]
+    points = np.pad(points, ((0, 0), (0, 3 - points.shape[1])))
+    middle = np.median(points, axis=0)
+    reach = max(float(np.quantile(lengths(points - middle), 0.8)) / radius, 1)
+    radius *= 2 ** math.ceil(math.log2(reach))
+    x, y, z = (np.round(2 * middle / radius) * radius / 2).tolist()
+    return Frame((x, y, z), (radius, radius), deep=deep)
 
 
 def cycling(color: Values, look: Look, clock: Clock) -> Shade:

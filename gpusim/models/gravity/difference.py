@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from gpusim.arrays import State
-from gpusim.compute.tree import error_bounds
+from gpusim.compute.tree import GROSS_SHARE, error_bounds
 from gpusim.model import Clock, Difference
 from gpusim.models.gravity import reference
 from gpusim.models.gravity.params import GravityParams
@@ -49,20 +49,20 @@ def _kick_differences(
     params: GravityParams, state: State, velocity: Floats, reach: Floats, clock: Clock
 ) -> list[Difference]:
     rows, g_dt = checked_rows(len(velocity), clock), params.g * params.dt
-    fields, sizes = [], []
+    sums = []
     for block in reference.pulls(params, reference.before_kick(params, state), state["mass"], rows):
-        # The rounding of the positions shifts each offset, and so each pull by that times m / r^3.
-        shift = ROUNDING * reach[block.offsets.rows] * block.weight.sum(axis=1)
-        fields.append(block.field)
-        sizes.append(np.einsum("ij,ij->i", block.weight, np.sqrt(block.offsets.squared)) + shift)
-    kick, size = g_dt * np.concatenate(fields), np.concatenate(sizes)
-    miss = lengths(velocity[rows] - state["velocity"][rows] - kick)
-    yardstick = (g_dt + TINY) * (size + TINY) + ROUNDING * lengths(state["velocity"][rows]) + TINY
+        sizes = np.einsum("ij,ij->i", block.weight, np.sqrt(block.offsets.squared))
+        sums.append((block.field, sizes, block.weight.sum(axis=1)))
+    field, gross, gradient = map(np.concatenate, zip(*sums, strict=True))
+    miss = lengths(velocity[rows] - state["velocity"][rows] - g_dt * field)
+    # The rounding of the positions shifts each offset, and so each pull by that times m / r^3.
+    yardstick = (g_dt + TINY) * (gross + ROUNDING * reach[rows] * gradient + TINY)
+    yardstick += ROUNDING * lengths(state["velocity"][rows]) + TINY
     if params.solver == "direct":
         return [Difference(float(np.max(miss / yardstick)), TOLERANCES[params.dtype])]
 
     beyond_rounding = np.maximum(miss - TOLERANCES[params.dtype] * yardstick, 0)
-    relative = beyond_rounding / (lengths(kick) + TINY)
+    relative = beyond_rounding / (g_dt * np.maximum(lengths(field), GROSS_SHARE * gross) + TINY)
     return [
         Difference(_least_quantile(relative, share), bound)
         for share, bound in zip((0.5, 0.99), error_bounds(params.theta), strict=True)

@@ -69,7 +69,7 @@ def _galaxy(
     params: GravityParams, random: Generator, count: int, mass: float, scale: float
 ) -> State:
     """At rest at the origin, with the central body in the first row."""
-    radius = _radius_holding(random.random(count))
+    radius = _radius_holding(np.sort(random.random(count)))  # in order, lookups are fast
     position, velocity = _orbits(random, radius, params, params.softening / scale)
     position[0] = velocity[0] = 0
     weight = random.lognormal(0, 0.8, count)

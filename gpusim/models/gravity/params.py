@@ -24,7 +24,7 @@ class GravityParams(Params):
     solver: Literal["direct", "tree"] = param(
         "direct", "Sum every pair, or let far groups act as one"
     )
-    theta: float = param(0.5, "The tree's opening angle: smaller is truer and slower", 0, 1)
+    theta: float = param(0.7, "The tree's opening angle: smaller is truer and slower", 0, 1)
     merge_radius: float = param(
         0.0, "Bodies nearer than this become one; 0 is off", 0, 1e9, unit="units", slider=(0, 10)
     )

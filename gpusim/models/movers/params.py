@@ -92,5 +92,5 @@ ARRAYS = {
 MEASURES = {
     "kinetic_energy": "The movers' sum of m v^2 / 2",
     "spread": "Their root-mean-square distance from the origin",
-    "asymmetry": "How far their mean position is from the origin, over the spread",
+    "asymmetry": "Scatter of those distances, over the spread: 0 while a single ring holds",
 }

@@ -5,14 +5,14 @@ from dataclasses import replace
 from gpusim.look import Look
 from gpusim.model import Clock, Stepper
 from gpusim.models.movers.params import MoversParams
-from gpusim.models.point_masses import cycling
-from gpusim.picture import Frame, Links, Only, Picture, Points, Scale, Shade, Streak
+from gpusim.models.point_masses import cycling, framing
+from gpusim.picture import Links, Only, Picture, Points, Scale, Shade, Streak
 
 COLORINGS = ("body", "speed", "cycle")
 MARGIN = 1.15
 
 # In radii of the view.
-LARGEST, TRAIL_WIDTH, LINK_WIDTH = 0.2, 0.005, 0.0025
+LARGEST, TRAIL_WIDTH, LINK_WIDTH = 0.09, 0.005, 0.0025
 
 
 def picture(params: MoversParams, look: Look, stepper: Stepper, clock: Clock) -> Picture:
@@ -30,7 +30,7 @@ def picture(params: MoversParams, look: Look, stepper: Stepper, clock: Clock) ->
     movers = replace(bodies, only=Only(pinned, high=0.5), streak=Streak(TRAIL_WIDTH * view))
     attractors = replace(bodies, only=Only(pinned, low=0.5), brightness=0.6, soft=True)
     layers = attractors, Links(movers, LINK_WIDTH * view), movers
-    return Picture(Frame((0, 0, 0), (radius, radius)), layers)
+    return Picture(framing(bodies.position, radius, look), layers)
 
 
 def fast(params: MoversParams) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from gpusim.arrays import State
 from gpusim.model import Clock
 from gpusim.models.movers.params import MoversParams
-from gpusim.models.offsets import Floats, Offsets, Rows, all_offsets
+from gpusim.models.offsets import Floats, Offsets, Rows, all_offsets, lengths
 
 
 class Forces(NamedTuple):
@@ -79,10 +79,10 @@ def measure(params: MoversParams, state: State, clock: Clock) -> dict[str, float
         state[name][~state["pinned"]].astype(np.float64)
         for name in ("position", "velocity", "mass")
     )
-    movers = max(len(mass), 1)
-    spread = math.sqrt((position**2).sum() / movers)
+    distance = lengths(position) if len(position) else np.zeros(1)
+    spread = math.sqrt(np.mean(distance**2))
     return {
         "kinetic_energy": mass @ (velocity**2).sum(axis=1) / 2,
         "spread": spread,
-        "asymmetry": math.hypot(*position.sum(axis=0)) / movers / (spread or 1),
+        "asymmetry": float(distance.std()) / (spread or 1),
     }
