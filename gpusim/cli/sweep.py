@@ -1,5 +1,6 @@
 """`gpusim sweep`."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -84,6 +85,7 @@ def _parse_vary(texts: list[str]) -> dict[str, str]:
 
 def _complete_with_progress(ledger: Ledger, scheduler: str | None) -> None:
     earlier, total = len(ledger.rows()), len(ledger.plan.runs())
+    logging.getLogger("distributed.client").disabled = True  # a lost scheduler gets one line
     if ledger.resumes:
         tell(f"resuming: {earlier:,} of {total:,} runs are done")
     try:

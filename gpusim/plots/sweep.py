@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from gpusim.errors import GpusimError
 from gpusim.files.table import plain_text
+from gpusim.model import endless
 from gpusim.plots.figure import INK, add_title, saved_figure
 from gpusim.sweep.plan import Plan
 
@@ -58,10 +59,13 @@ def _heading(plan: Plan) -> str:
 
 def _details(plan: Plan, dimensions: int) -> str:
     step = plan.recipe.steps + (plan.progress.steps if plan.progress else 0)
+    when = f"at step {step:,}"
+    if plan.preset.model.finished is not endless:
+        when += " or when growth ended"
     if len(plan.seeds) == 1:
-        return f"at step {step:,}, seed {plan.seeds[0]}"
+        return f"{when}, seed {plan.seeds[0]}"
     spread = " and range" if dimensions == 1 else ""
-    return f"at step {step:,}, median{spread} of {len(plan.seeds):,} seeds"
+    return f"{when}, median{spread} of {len(plan.seeds):,} seeds"
 
 
 def _ordered(plan: Plan, name: str) -> list[Any]:

@@ -1,11 +1,11 @@
 """A sweep's runs on a Dask cluster. Each worker process keeps one OpenGL context."""
 
 import asyncio
-import itertools
 import os
 import queue
 import warnings
-from collections.abc import Generator, Iterable
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
@@ -28,22 +28,18 @@ def on_cluster(
 ) -> Generator[Result | Failure, None, None]:
     """The outcomes as they finish. Dask gives a dead worker's runs to the others."""
     with _connect(address) as client:
-        _check_workers(client, recipe)
+        _check_scheduler(client, address)
         submitted: dict[Any, Run] = {}
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        waiting, had_workers = iter(runs), True
-        while True:
-            threads = _thread_count(client, address)
-            room = QUEUED_PER_THREAD * max(threads, 1) - len(submitted)
-            for run in itertools.islice(waiting, max(room, 0)):
+        waiting = deque(runs)
+        for threads in _thread_counts(client, address, recipe):
+            while waiting and len(submitted) < QUEUED_PER_THREAD * threads:
+                run = waiting.popleft()
                 future = client.submit(_gpusim_run, recipe, run, RELEASE, pure=False)
                 future.add_done_callback(finished.put)
                 submitted[future] = run
-            if not submitted:
+            if not submitted and not waiting:
                 return
-            if had_workers and not threads:
-                warnings.warn(f"{address} has no workers; waiting for one", stacklevel=1)
-            had_workers = threads > 0
             try:
                 future = finished.get(timeout=POLL_SECONDS)
             except queue.Empty:
@@ -75,19 +71,33 @@ async def _greet(address: str) -> None:
         await connection.close()
 
 
-def _check_workers(client: Any, recipe: Recipe) -> None:
-    bare = replace(recipe, file=None, overrides={})
-    answers = client.run(_open_backend, bare, RELEASE, on_error="return")
-    for worker, answer in answers.items():
-        if isinstance(answer, GpusimError | ImportError):
-            raise GpusimError(f"the worker {worker} cannot run this sweep: {answer}")
-
-
-def _thread_count(client: Any, address: str) -> int:
+def _check_scheduler(client: Any, address: str) -> None:
     try:
-        return sum(client.nthreads().values())
-    except (OSError, AttributeError, RuntimeError):  # a client without a scheduler raises these
-        raise _lost(address) from None
+        client.run_on_scheduler(_check_release, RELEASE)
+    except Exception as error:  # Dask passes on a failed import as a plain Exception
+        raise GpusimError(f"the scheduler at {address} cannot run this sweep: {error}") from None
+
+
+def _thread_counts(client: Any, address: str, recipe: Recipe) -> Iterator[int]:
+    """How many threads the cluster has, each time it is asked. Checks the workers that join."""
+    bare = replace(recipe, file=None, overrides={})
+    known: dict[str, int] | None = None
+    while True:
+        try:
+            threads = client.nthreads()
+            new = [worker for worker in threads if worker not in (known or {})]
+            answers = {}
+            if new:
+                answers = client.run(_open_backend, bare, RELEASE, workers=new, on_error="return")
+        except (OSError, AttributeError, RuntimeError):  # a client without a scheduler raises these
+            raise _lost(address) from None
+        for worker, error in answers.items():
+            if error is not None and not isinstance(error, OSError):  # one that died is no harm
+                raise GpusimError(f"the worker {worker} cannot run this sweep: {error}")
+        if not threads and known != {}:
+            warnings.warn(f"{address} has no workers; waiting for one", stacklevel=1)
+        known = threads
+        yield sum(threads.values())
 
 
 def _outcome(future: Any, run: Run, address: str) -> Result | Failure:
@@ -114,9 +124,13 @@ def _open_backend(recipe: Recipe, release: str) -> None:
     Backend.choose(recipe.backend, _for_this_worker(recipe, release).device)
 
 
-def _for_this_worker(recipe: Recipe, release: str) -> Recipe:
+def _check_release(release: str) -> None:
     if release != RELEASE:
         raise GpusimError(f"it has gpusim {RELEASE}, and the sweep comes from {release}")
+
+
+def _for_this_worker(recipe: Recipe, release: str) -> Recipe:
+    _check_release(release)
     index = os.environ.get(DEVICE_VARIABLE, "").strip()
     if index and not index.isdecimal():
         raise GpusimError(

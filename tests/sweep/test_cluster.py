@@ -118,7 +118,7 @@ def test_worker_killed_midway_loses_no_row(cluster, tmp_path):
     assert rows == by_beta(read_numbers(path)) == rows_in_process()
 
 
-def test_workers_of_another_release_are_refused(cluster, monkeypatch):
+def test_cluster_of_another_release_is_refused(cluster, monkeypatch):
     monkeypatch.setattr(sweep_cluster, "RELEASE", "0.1")
     with pytest.raises(gpusim.GpusimError, match=r"cannot run this sweep.*comes from 0\.1"):
         gpusim.sweep(**LONG_SWEEP, scheduler=cluster.address)
@@ -135,6 +135,13 @@ def test_sweep_waits_for_a_worker_and_keeps_its_rows_if_the_scheduler_dies(empty
         with pytest.raises(RunError, match="stopped answering"):
             sweep.result(timeout=60)
     assert gpusim.sweep(**LONG_SWEEP, path=path) == rows_in_process()
+
+
+def test_worker_without_gpusim_is_named(empty_cluster, tmp_path):
+    (tmp_path / "gpusim.py").write_text("raise ImportError('no gpusim here')")
+    empty_cluster.add_workers(1, PYTHONPATH=str(tmp_path))
+    with pytest.raises(gpusim.GpusimError, match=r"the worker tcp.*no gpusim here"):
+        gpusim.sweep(**LONG_SWEEP, scheduler=empty_cluster.address)
 
 
 def test_worker_takes_its_device_from_its_environment(empty_cluster):
