@@ -48,7 +48,7 @@ class Viewer:
         self.overlay = Overlay(self)
         self.pace = Pace()
         self._place = self._place_of(sim.preset.name)
-        self._framed_at = self._played_at = self._attended_at = time.perf_counter()
+        self._framed_at = self._attended_at = time.perf_counter()
         self._attending = False
         window.on_key = self._key
         window.device.while_busy = self._attend
@@ -93,6 +93,10 @@ class Viewer:
     def turn(self, by: int) -> None:
         self.open(self.presets[(self._place + by) % len(self.presets)])
 
+    def step_once(self) -> None:
+        self.player.paused = True
+        self.canvas.advance(1, steps=1)
+
     def save(self, suffix: str) -> None:
         path = capture.new_path(self.player.sim, suffix)
         self.player.sim.save(path)
@@ -123,7 +127,9 @@ class Viewer:
         return self.presets.index(name) if name in self.presets else 0
 
     def _key(self, name: str, repeated: bool) -> None:
-        if name in BY_NAME and not self.overlay.typing and (BY_NAME[name].repeats or not repeated):
+        if name not in BY_NAME or self.overlay.typing:
+            return
+        if not repeated or (BY_NAME[name].repeats and not self.player.desk.waiting):
             self.press(name)
 
     def _guide(self, seconds: float) -> None:
@@ -137,15 +143,12 @@ class Viewer:
     def _play(self, seconds: float) -> None:
         player, canvas, started = self.player, self.canvas, time.perf_counter()
         canvas.resize(self.window.pixels)
-        frames = 0 if player.paused else self.pace.frames_due(seconds)
-        steps, player.steps_asked = player.steps_asked, 0
+        # A start is shown before its first step, which may be slow.
+        frames = 0 if player.paused or canvas.behind else self.pace.frames_due(seconds)
         try:
-            canvas.advance(steps or frames, steps_per_frame=1 if steps else None)
+            canvas.advance(frames)
             if frames:
-                now = time.perf_counter()
-                self.pace.played(frames, now - started, now - self._played_at)
-            if frames or player.paused:
-                self._played_at = time.perf_counter()
+                self.pace.played(frames, time.perf_counter() - started)
             self.lens.update(canvas.camera, seconds)
             canvas.draw(self._dim)
             if self.panel.open and self.panel.plotting:
@@ -177,4 +180,4 @@ class Viewer:
             self._present()
         finally:
             self._attending, self._attended_at = False, time.perf_counter()
-        return self.player.paused or self.player.desk.waiting
+        return self.canvas.recording is None and (self.player.paused or self.player.desk.waiting)

@@ -24,26 +24,31 @@ class Canvas:
     def camera(self) -> Camera:
         return self.renderer.camera(self.picture, self._player.sim.look)
 
+    @property
+    def behind(self) -> bool:
+        """Whether the run has started anew since the last frame."""
+        return self._playback is not self._player.playback
+
     def resize(self, size: tuple[int, int]) -> None:
         """A recording keeps the renderer that it began with, and so its size and its trails."""
         if size != self.renderer.size:
             self._target = Target(self._device, size, "f1")
             self.renderer = Renderer(self._device, size)
 
-    def advance(self, frames: int, steps_per_frame: int | None = None) -> None:
+    def advance(self, frames: int, steps: int | None = None) -> None:
         """Let frames pass. A recording gets each of them, however slow that makes the window."""
         playback, recording, renderers = self._player.playback, self.recording, [self.renderer]
         if recording is not None and recording.renderer is not self.renderer:
             renderers.append(recording.renderer)
-        if playback is not self._playback:
+        if self.behind:
             self._playback = playback
             for renderer in renderers:
                 renderer.clear()
         if recording is None or not frames:
-            playback.advance(frames, renderers, steps_per_frame and steps_per_frame * frames)
+            playback.advance(frames, renderers, steps)
             return
         for _ in range(frames):
-            playback.advance(1, renderers, steps_per_frame)
+            playback.advance(1, renderers, steps)
             try:
                 recording.add_frame(playback.sim)
             except GpusimError:  # the disk is full, say: the video ends, and the run needn't

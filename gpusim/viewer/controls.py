@@ -1,9 +1,12 @@
 """A row of the panel for any declared parameter."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 from imgui_bundle import imgui
+from numpy.typing import NDArray
 
 from gpusim.params import Declaration, Params
 from gpusim.viewer.gui import em, tooltip
@@ -13,6 +16,7 @@ LABEL_WIDTH = 7.6
 ENTRY_WIDTH = 4.4
 
 LOGARITHMIC_RATIO = 50  # between a slider's ends
+_PLACES = np.linspace(0, 1, 201)  # along a slider
 
 # Takes a name, a value as it was typed or dragged, and whether this is a gesture's first change.
 Change = Callable[[str, Any, bool], None]
@@ -23,6 +27,7 @@ class Controls:
 
     def __init__(self) -> None:
         self._dragged: Any = None  # the value under the active slider, once it has moved
+        self._held: dict[str, tuple[float, float]] = {}  # that slider's name and range
 
     def rows(self, values: Params, names: Iterable[str], change: Change) -> None:
         for name in names:
@@ -49,23 +54,25 @@ class Controls:
 
     def _slider(self, name: str, value: Any, declared: Declaration, change: Change) -> Any:
         """A parameter of the start changes on release, as each change restarts the run."""
-        low, high = declared.slider or (declared.low or 0, declared.high or 1)
-        flags = int(imgui.SliderFlags_.no_input | imgui.SliderFlags_.no_round_to_format)
-        if low > 0 and high / low >= LOGARITHMIC_RATIO:
-            flags |= imgui.SliderFlags_.logarithmic
+        low, high = self._held.get(name) or _slider_range(value, declared)
+        stops = _stops(low, high)
+        place = float(np.interp(value, stops, _PLACES))
         imgui.set_next_item_width(-em(ENTRY_WIDTH))
-        imgui.push_style_color(imgui.Col_.text, 0)  # the entry beside it shows the number
-        moved, place = imgui.slider_float("##slider", value, low, high, "%.9f", flags)
-        imgui.pop_style_color()
+        moved, place = imgui.slider_float("##slider", place, 0, 1, "", imgui.SliderFlags_.no_input)
         tooltip(_explanation(declared))
-        if moved and (rounded := declared.kind(_rounded(place, declared))) != self._dragged:
+        if imgui.is_item_activated():
+            self._held = {name: (low, high)}
+        if (
+            moved
+            and (rounded := _rounded(np.interp(place, _PLACES, stops), declared)) != self._dragged
+        ):
             if not declared.restarts:
                 change(name, rounded, self._dragged is None)
             self._dragged = rounded
         if imgui.is_item_deactivated():
             if declared.restarts and self._dragged is not None:
                 change(name, self._dragged, True)
-            self._dragged = None
+            self._dragged, self._held = None, {}
         return self._dragged if imgui.is_item_active() and self._dragged is not None else value
 
 
@@ -94,9 +101,29 @@ def choice(current: str, choices: Sequence[str]) -> str | None:
     return chosen
 
 
-def _rounded(place: float, declared: Declaration) -> float:
-    three_digits = float(f"{place:.3g}")
-    return round(three_digits) if declared.kind is int else three_digits
+def _slider_range(value: float, declared: Declaration) -> tuple[float, float]:
+    """The declared range, stretched to leave room around a value that lies outside it."""
+    least, most = declared.low or 0, declared.high or 1
+    low, high = declared.slider or (least, most)
+    if value < low:
+        low = max(min(value / 4, value * 2), least)
+    if value > high:
+        high = min(max(value / 4, value * 2), most)
+    return low, high
+
+
+@lru_cache(maxsize=256)
+def _stops(low: float, high: float) -> NDArray[np.float64]:
+    """The values at `_PLACES`. Where sizes span decades or start from 0, small ones get more room."""
+    if low > 0 and high / low >= LOGARITHMIC_RATIO:
+        return np.geomspace(low, high, len(_PLACES))
+    return low + (high - low) * _PLACES ** (2 if low == 0 else 1)
+
+
+def _rounded(value: Any, declared: Declaration) -> float:
+    """To three digits, within the limits."""
+    short = float(np.clip(float(f"{value:.3g}"), declared.low, declared.high))
+    return round(short) if declared.kind is int else short
 
 
 def _text(value: Any) -> str:

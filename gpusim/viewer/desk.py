@@ -21,7 +21,6 @@ class Desk:
     def __init__(self) -> None:
         self.message = Message("", False, 0)
         self._requests: deque[tuple[Callable[[], object], bool]] = deque()
-        self._serving = False
 
     @property
     def waiting(self) -> bool:
@@ -33,15 +32,9 @@ class Desk:
 
     def serve(self, *, mid_step: bool = False) -> None:
         """Carry out the requests in order, as far as they may be now."""
-        if self._serving:
-            return
-        self._serving = True
-        try:
-            while self._requests and (self._requests[0][1] or not mid_step):
-                with self.reporting():
-                    self._requests.popleft()[0]()
-        finally:
-            self._serving = False
+        while self._requests and (self._requests[0][1] or not mid_step):
+            with self.reporting():
+                self._requests.popleft()[0]()
 
     def tell(self, text: str, *, alarm: bool = False) -> None:
         reading = 3 + len(text) / 15  # seconds

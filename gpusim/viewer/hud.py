@@ -67,29 +67,29 @@ def inspection(inspector: Inspector, found: Inspection | None, theme: Theme) -> 
         paragraph(f"{inspector.help}. I to leave.", 32)
 
 
-def help_card(preset: Preset, theme: Theme, covered: float) -> None:
-    groups = {
-        title: [(", ".join(key.names), key.help) for key in keys] for title, keys in KEYS.items()
-    }
-    groups["Window"] += [("Wheel", "zoom"), ("Right drag", "pan; in 3D, orbit")]
+def help_card(preset: Preset, covered: float) -> None:
+    groups = {title: [(key.names, key.help) for key in keys] for title, keys in KEYS.items()}
+    groups["Picture"] += [(("Wheel",), "zoom"), (("Right drag",), "pan; in 3D, orbit")]
     with card("help", (0.5, 0.45), covered=covered):
         if imgui.begin_table("keys", 2, imgui.TableFlags_.sizing_fixed_fit):
             for title, rows in groups.items():
                 imgui.table_next_column()
-                _key_list(title, rows, theme)
+                _key_list(title, rows)
             imgui.end_table()
         if preset.model.brush is not None:
             paragraph(f"Brush: {preset.model.brush.help}.", 34)
 
 
-def _key_list(title: str, rows: list[tuple[str, str]], theme: Theme) -> None:
+def _key_list(title: str, rows: list[tuple[tuple[str, ...], str]]) -> None:
     imgui.begin_group()
     heading(title, 1.15)
     for names, action in rows:
-        imgui.text_colored(color(theme.accent), names)
-        imgui.same_line(em(7.5))
+        for name in names:
+            imgui.button(name, (max(imgui.calc_text_size(name).x + em(0.9), em(1.5)), 0))
+            imgui.same_line()
+        imgui.same_line(em(9.2))
         imgui.text(action)
-    imgui.dummy((em(17), em(0.2)))
+    imgui.dummy((em(19), em(0.2)))
     imgui.end_group()
 
 

@@ -23,6 +23,7 @@ class Lens:
         self.inspection: Inspection | None = None
         self._picks: list[Any] = []
         self._playback = player.playback
+        self._explained: object = None  # the moment that `inspection` is of
         self._framing: dict[str, Any] = {}  # to return to
         self._magnify = 1.0  # what is left of the zoom that a pick began
 
@@ -57,7 +58,7 @@ class Lens:
             self._playback = player.playback
             self.active &= player.sim.preset.model.inspector is not None
             self._let_go()
-        if self._picks:
+        if self._picks and self._explained != (player.sim.steps, player.edits):
             self._explain()
         if self.following and self.inspection is not None:
             share = 1 - np.exp(-seconds / GLIDE)
@@ -71,6 +72,7 @@ class Lens:
         sim = self._player.sim
         inspector, state = sim.preset.model.inspector, sim.state
         assert inspector is not None
+        self._explained = sim.steps, self._player.edits
         identities = inspector.identities(state)
         rows = [int(row) for pick in self._picks for row in np.flatnonzero(identities == pick)]
         if len(rows) == len(self._picks):

@@ -69,7 +69,7 @@ KEYS = {
     ],
     "Run": [
         Key(("Space",), "pause", lambda v: v.player.toggle_pause()),
-        Key((".",), "one step", lambda v: v.player.step_once(), repeats=True),
+        Key((".",), "one step", lambda v: v.step_once(), anytime=False, repeats=True),
         Key(("+", "="), "faster", partial(_change_speed, 2)),
         Key(("-",), "slower", partial(_change_speed, 0.5)),
         Key(("R",), "restart", lambda v: v.player.restart(), anytime=False),

@@ -21,8 +21,11 @@ class LiveSimulation(Simulation):
 
     attend: Callable[[], bool]
     _slice = 1  # steps
+    _timed: object = None  # the parameters under which that many filled a slice
 
     def step(self, count: int = 1) -> None:
+        if self.params != self._timed:
+            self._slice, self._timed = 1, self.params
         while count:
             steps, started = min(count, self._slice), time.perf_counter()
             self._attended(partial(super().step, steps))

@@ -62,7 +62,7 @@ class Overlay:
         else:
             hud.caption(preset, viewer.tour.dim, theme, covered)
         if self.helping:
-            hud.help_card(preset, theme, covered)
+            hud.help_card(preset, covered)
         hud.message(player, theme, covered)
 
     def _hide_resting_pointer(self) -> None:

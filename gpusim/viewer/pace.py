@@ -13,7 +13,9 @@ class Pace:
     def __init__(self) -> None:
         self._owed = 0.0  # frames
         self._cost = 0.0  # seconds that one frame's steps take
-        self._period = 1 / FRAME_RATE
+        self._idle = False
+        self._period = 1 / FRAME_RATE  # seconds between new pictures, smoothed
+        self._unplayed = 0.0  # seconds since the last one
 
     @property
     def pictures_per_second(self) -> float:
@@ -22,18 +24,21 @@ class Pace:
     def frames_due(self, seconds: float) -> int:
         """The frames to play now that `seconds` more have passed."""
         self._owed += seconds * FRAME_RATE
+        self._unplayed += seconds
         frames = round(seconds * FRAME_RATE)
         if abs(self._owed - frames) > SLACK:
             frames = max(round(self._owed), 0)
         self._owed -= frames  # those that can't be afforded are forgiven, or the debt would spiral
+        self._idle = frames == 0
         affordable = int(STEPPING_BUDGET / max(self._cost, STEPPING_BUDGET / MOST_FRAMES))
         return min(frames, max(affordable, 1))
 
     def rest(self, seconds: float) -> float:
-        """How long until another frame is due, `seconds` after the last call of `frames_due`."""
-        return (1 - self._owed) / FRAME_RATE - seconds
+        """How long to wait, `seconds` after `frames_due`. A 60 Hz display sets the beat itself."""
+        return (1 - self._owed) / FRAME_RATE - seconds if self._idle else 0
 
-    def played(self, frames: int, stepping: float, period: float) -> None:
-        """`frames` took `stepping` seconds, and came `period` seconds after the ones before."""
-        self._cost += (stepping / frames - self._cost) * 0.5
-        self._period += (period - self._period) * min(2 * period, 1)
+    def played(self, frames: int, seconds: float) -> None:
+        """Learn from the time that the steps of `frames` took."""
+        self._cost += (seconds / frames - self._cost) * 0.5
+        self._period += (self._unplayed - self._period) * min(2 * self._unplayed, 1)
+        self._unplayed = 0.0

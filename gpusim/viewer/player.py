@@ -30,7 +30,6 @@ class Player:
         self.desk = Desk()
         self.random = np.random.default_rng()
         self.paused = False
-        self.steps_asked = 0  # single ones, while paused
         self.edits = 0  # counts the changes that a still picture has to follow
         self._backend, self._attend = backend, attend
         self._history: deque[tuple[Preset, State]] = deque(maxlen=UNDO_DEPTH)
@@ -55,10 +54,6 @@ class Player:
 
     def toggle_pause(self) -> None:
         self.paused = not self.paused
-
-    def step_once(self) -> None:
-        self.paused = True
-        self.steps_asked += 1
 
     def set_look(self, **changes: Any) -> None:
         before = self.sim.look
@@ -133,7 +128,7 @@ class Player:
         self._begin()
 
     def _begin(self) -> None:
-        self.playback, self.failure, self.steps_asked = Playback(self.sim), "", 0
+        self.playback, self.failure = Playback(self.sim), ""
         self._reread()
 
     def _reread(self) -> None:

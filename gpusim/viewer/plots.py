@@ -68,7 +68,7 @@ def _right_aligned(text: str) -> None:
     imgui.same_line()
     room = imgui.get_content_region_avail().x - imgui.calc_text_size(text).x
     imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + max(room, 0))
-    imgui.text_disabled(text)
+    imgui.text(text)
 
 
 def _number(value: float) -> str:

@@ -80,11 +80,11 @@ def _paint(
 
 
 def _paint_keys(shape: Any, origin: NDArray[Any], size: NDArray[Any], palette: str) -> None:
-    """Dots in colors spread evenly over the palette, as the kinds that a table relates are."""
+    """Dots in the colors of the kinds that a table relates, which share the palette evenly."""
     draw, colors = imgui.get_window_draw_list(), srgb_palette(palette)
     for axis, count in enumerate(shape[::-1]):
         for index in range(count):
             center = origin - em(0.35)
             center[axis] = origin[axis] + size[axis] * (index + 0.5)
-            ink = imgui.get_color_u32([*colors[round(index / count * (len(colors) - 1))], 1])
+            ink = imgui.get_color_u32([*colors[int((index + 0.5) / count * len(colors))], 1])
             draw.add_circle_filled(ImVec2(*center), min(em(0.22), size[1] / 2), ink)

@@ -12,8 +12,11 @@ from types import SimpleNamespace
 import numpy as np
 from PIL import ImageGrab
 
+import gpusim
+
 PROGRAMS = ("Xvfb", "openbox", "xdotool")
-PATIENCE = 90  # seconds; only a failure waits this long
+SCREEN, WINDOW = (800, 600), (640, 480)  # small, to be quick without a GPU
+PATIENCE = 25  # seconds; only a failure waits this long
 ROOT = Path(__file__).parents[2]
 
 
@@ -55,13 +58,14 @@ class User:
     """Works a running `gpusim` by keyboard and pointer. Places are pixels in its window."""
 
     def __init__(self, environment, folder, *arguments):
-        self.folder, self._environment = folder, environment
-        self._report, self._log = folder / ".report.json", folder / ".log"
+        self.folder, self._environment = folder / "current", environment
+        self.folder.mkdir(exist_ok=True)
+        self._report, self._log = folder / "report.json", folder / "stderr.txt"
         self._report.unlink(missing_ok=True)
         command = [sys.executable, Path(__file__).with_name("probe.py"), self._report, *arguments]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [str(word) for word in command], env=environment, cwd=folder, stderr=log
+                [str(word) for word in command], env=environment, cwd=self.folder, stderr=log
             )
 
     def __enter__(self):
@@ -167,3 +171,8 @@ class User:
     def quit(self, key="q"):
         self.press(key)
         return self.process.wait(PATIENCE)
+
+    def state(self):
+        """The run's arrays, from a snapshot saved by key."""
+        with gpusim.Simulation(self.saved("s", ".npz"), backend="cpu") as sim:
+            return sim.state

@@ -6,6 +6,7 @@ test can aim the real pointer and wait for the outcome. It changes nothing.
 
 import json
 import sys
+import weakref
 from pathlib import Path
 
 from gpusim.cli import main
@@ -17,6 +18,7 @@ from imgui_bundle import imgui  # isort: skip
 REPORT = Path(sys.argv[1])
 widgets, row = {}, [""]
 shown = [0]
+alive = weakref.WeakSet()  # the runs and renderers that have not been freed
 
 
 def locate(function_name):
@@ -47,7 +49,9 @@ def present(viewer, build=Viewer._present):
     build(viewer)
     shown[0] += 1
     player, sim, lens, io = viewer.player, viewer.player.sim, viewer.lens, imgui.get_io()
+    alive.update([sim, viewer.canvas.renderer])
     report = {
+        "alive": len(alive),
         "shown": shown[0],
         "name": sim.preset.name,
         "seed": sim.seed,
@@ -60,7 +64,7 @@ def present(viewer, build=Viewer._present):
         "edits": player.edits,
         "failure": player.failure,
         "message": player.desk.message.text,
-        "idle": not player.desk.waiting and not player.steps_asked,
+        "idle": not player.desk.waiting,
         "mid_step": viewer._attending,
         "size": viewer.canvas.renderer.size,
         "fullscreen": viewer.window.fullscreen,

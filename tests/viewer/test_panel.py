@@ -1,0 +1,103 @@
+"""The panel, worked by pointer and keyboard in the real window."""
+
+import numpy as np
+import pytest
+
+import gpusim
+from gpusim.models import MODELS
+from tests.helpers import assert_same_state
+
+
+def test_a_slider_changes_the_run_and_z_undoes_the_whole_drag(play):
+    user = play("pps/classic")
+    user.do("Tab", "space", "r", "period")
+    beta = user.drag(user.widget("beta slider", 0.6), user.widget("beta slider", 0.2)).params[
+        "beta"
+    ]
+    assert -60 < beta < -20
+    user.do("period")
+    with gpusim.Simulation("pps/classic") as sim:
+        sim.step()
+        sim.set(beta=beta)
+        sim.step()
+        with gpusim.Simulation(user.saved("s", ".npz")) as saved:
+            assert_same_state(saved.state, sim.state)
+    assert user.do("z").params["beta"] == 17
+    assert "nothing to undo" in user.do("z").message
+
+    now = user.click(user.widget("count slider", 0.4))
+    assert now.steps == 0 and len(user.state()["position"]) == now.params["count"] != 450
+
+
+def test_typed_values_refusals_and_saving_what_was_found(play):
+    user = play("pps/classic")
+    user.do("Tab")
+    assert user.enter("alpha", "12.5").params["alpha"] == 12.5
+    for text, cause in ("-3", "between"), ("1,5", "decimal point"), ("quiet", "number"):
+        now = user.enter("radius", text)
+        assert cause in now.message and now.params["radius"] == 50
+    assert not now.paused and now.name == "pps/classic", "typing presses no hotkey"
+    user.wait(lambda later: later.steps > now.steps)
+
+    user.click(user.widget("Look"))
+    user.enter("exposure", "2")
+    user.click(user.widget("palette choice"))
+    user.click(user.widget("ember"))
+    user.click(user.widget("Tools"))
+    user.enter("particles", "3")
+    user.click(user.widget("Preset"))
+    with gpusim.Simulation(user.folder / "pps-classic-001.toml") as found:
+        assert (found.params.alpha, found.look.exposure, found.look.palette) == (12.5, 2, "ember")
+
+    user.click(user.widget("choice"))
+    assert user.click(user.widget("pps/amoeba")).name == "pps/amoeba"
+    assert user.click(user.widget("Pause")).paused
+
+
+def test_the_matrix_editor(play):
+    user = play("particle-life/gliders")
+    before = np.array(user.do("Tab", "space").tables["attraction"])
+    x, y = user.widget("table table", across=0.44, down=0.33)  # of 6 x 6, row 1 and column 2
+    user.drag((x, y), (x + 30, y))
+    change = user.state()["attraction"] - before
+    assert np.argwhere(np.abs(change) > 1e-6).tolist() == [[1, 2]] and change[1, 2] > 0
+    assert user.enter("[1, 2]", "-0.25").tables["attraction"][1][2] == -0.25
+    assert "should be a number" in user.enter("[1, 2]", "much").message
+    np.testing.assert_array_equal(user.do("z", "z").tables["attraction"], before)
+
+
+def test_every_model_has_its_pages_and_plots_and_mutates_and_undoes(launch):
+    user = launch("--size", "640x480")
+    user.do("Tab", "space")
+    for model in MODELS.values():
+        opened = user.do(model.hotkey)
+        user.wait(lambda now: now.plotted == [0])
+        user.press("period")
+        user.wait(lambda now: now.plotted == [0, 1])
+        assert set(model.measures) <= set(user.now.widgets)
+        mutated = user.do("m")
+        assert (mutated.params, mutated.tables) != (opened.params, opened.tables), mutated.message
+        undone = user.do("z")
+        assert (undone.params, undone.tables) == (opened.params, opened.tables)
+        for page in "Look", "Tools", "Rule":
+            user.click(user.widget(page))
+        rows = {name.split()[0] for name in user.now.widgets}
+        assert set(model.params.declared()) <= rows
+    assert (user.quit(), user.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("backend", ["gpu", "cpu"])
+def test_a_blow_up_is_a_message_and_the_window_goes_on(play, tmp_path, backend):
+    source = tmp_path / "fast.toml"
+    source.write_text(
+        'model = "gravity"\n[params]\ndt = 1\n[state]\nposition = [[0, 0], [1, 0]]\n'
+        "velocity = [[0, 0], [1e29, 0]]\nmass = [1, 1]"
+    )
+    user = play(source, "--backend", backend)
+    assert "stopped being finite" in user.wait(lambda now: now.failure).failure
+    assert "stopped being finite" in user.do("Tab", "s").message
+    assert not list(user.folder.iterdir())
+    now = user.do("space", "r")
+    assert (now.failure, now.steps) == ("", 0)
+    user.press("space", 1)
+    user.wait(lambda now: now.name == "pps/cells" and now.steps > 0)

@@ -1,0 +1,126 @@
+"""The camera, brushes and inspectors, under the real pointer."""
+
+import numpy as np
+import pytest
+
+import gpusim
+from gpusim.models import MODELS
+from gpusim.render.camera import Camera
+from tests.helpers import contract_of
+from tests.viewer.desktop import WINDOW
+
+PLACE = (410, 190)  # off center, and clear of the cards
+
+
+def seen_by(user):
+    """The window's camera and state, from a snapshot."""
+    with gpusim.Simulation(user.saved("s", ".npz")) as sim:
+        return Camera(sim.picture().frame, sim.look, WINDOW), sim.state
+
+
+def roll_wheel(user, place, notches):
+    zoom = user.now.look["zoom"]
+    user.move(*place)
+    user.xdotool("click", "--repeat", notches, "--delay", 1, 4)
+    user.wait(lambda now: now.look["zoom"] == pytest.approx(zoom * 1.2**notches))
+
+
+def test_zoom_keeps_the_point_under_the_pointer_and_a_drag_carries_it(play, tmp_path):
+    """Judged by where one motionless particle is drawn."""
+    source = tmp_path / "one.toml"
+    source.write_text(
+        'model = "pps"\n[params]\nwidth = 640\nheight = 480\nspeed = 0\n'
+        f'[look]\nsize = 6\nglow = 0\npalette = "#ff0000"\n[state]\nposition = [{list(PLACE)}]'
+    )
+    user = play(source)
+
+    def drawn_at():
+        red, green, _ = np.moveaxis(user.screenshot().astype(int), 2, 0)
+        return np.argwhere(red - green > 100).mean(axis=0)[::-1] + 0.5
+
+    roll_wheel(user, PLACE, 6)
+    assert drawn_at() == pytest.approx(PLACE, abs=0.5)
+    user.drag((300, 200), (180, 290), button=3)
+    assert drawn_at() == pytest.approx(np.add(PLACE, (-120, 90)), abs=0.5)
+    assert user.do("0").look["zoom"] == 1
+    assert drawn_at() == pytest.approx(PLACE, abs=0.5)
+
+
+def test_a_right_drag_orbits_a_deep_world_and_a_middle_drag_pans_it(play):
+    user = play("gravity/galaxy", count=300)
+    before = user.do("space").look
+    after = user.drag((300, 200), (360, 240), button=3).look
+    assert after["yaw"] - before["yaw"] == pytest.approx(60 / 480 * 180)
+    assert after["pitch"] - before["pitch"] == pytest.approx(-40 / 480 * 180)
+    assert after["center"] == before["center"]
+    panned = user.drag((300, 200), (360, 240), button=2).look
+    assert panned["center"] != after["center"] and panned["yaw"] == after["yaw"]
+    assert user.do("0").look == before
+
+
+def touched(before, after):
+    """The world points at which two states differ most."""
+    if "position" not in before:
+        (board,) = before
+        return np.argwhere(before[board] != after[board])[:, ::-1] + 0.5
+    if len(after["position"]) > len(before["position"]):
+        old = set(map(tuple, before["position"]))
+        return np.array([point for point in after["position"] if tuple(point) not in old])
+    change = np.linalg.norm(after["velocity"] - before["velocity"], axis=1)
+    return after["position"][[change.argmax()]]
+
+
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_each_brush_and_inspector_works_where_clicked(play, model):
+    source, params = contract_of(model.name).SMALL
+    params = params | ({"density": 0} if "density" in model.params.declared() else {})
+    user = play(source, look_spin=0, look_follow=False, **params)
+    user.wait(lambda now: now.steps > 4)
+    user.do("space")
+    roll_wheel(user, (250, 260), 2)
+    camera, before = seen_by(user)
+    user.click(PLACE)
+    after = user.state()
+
+    marks = camera.to_pixels(touched(before, after))
+    if "position" in before and len(before["position"]) == len(after["position"]):
+        distances = np.linalg.norm(camera.to_pixels(before["position"]) - PLACE, axis=1)
+        assert np.linalg.norm(marks[0] - PLACE) == pytest.approx(distances.min())
+    else:  # within a cell, or within the scatter of a blob's mean
+        cell = 0 if "position" in before else camera.pixels_per_unit / 2
+        allowed = 0.5 + cell + 5 * marks.std(axis=0).max() / len(marks) ** 0.5
+        assert np.abs(marks.mean(axis=0) - PLACE).max() <= allowed
+
+    if model.inspector is None:
+        assert "no inspector" in user.do("i").message
+        return
+    assert user.do("i").inspecting
+    framing, pixels = user.now.look, camera.to_pixels(after["position"])
+    rows = []
+    for place in [PLACE, (300, 250)][: model.inspector.picks]:
+        rows.append(int(np.nanargmin(np.linalg.norm(pixels - place, axis=1))))
+        now = user.click(place)
+    expected = model.inspector.explain(model.params.parse(now.params), after, rows)
+    assert now.focus == pytest.approx(expected.focus, rel=1e-5, abs=1e-5)
+
+    def is_followed(now):
+        center = np.array(now.look["center"] or [np.inf] * 3)[: len(now.focus)]
+        return np.abs(center - now.focus).max() * camera.pixels_per_unit < 1
+
+    user.wait(is_followed)
+    user.press(*["period"] * 3)
+    user.wait(lambda later: later.steps == now.steps + 3 and is_followed(later))
+    assert user.do("i").look == framing
+
+
+def test_shift_inverts_the_brush_and_the_panel_shields_the_run(play):
+    user = play("pps/paper")
+    user.do("space", "Tab")
+    user.click(user.widget("alpha slider", across=-0.2))
+    assert len(user.state()["position"]) == 5000
+    user.xdotool("keydown", "shift")
+    try:
+        user.drag((200, 240), (260, 240))
+    finally:
+        user.xdotool("keyup", "shift")
+    assert len(user.state()["position"]) < 5000
