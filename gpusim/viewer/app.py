@@ -40,7 +40,7 @@ class Viewer:
     ) -> None:
         self.window, self.tour = window, tour
         self.presets = presets() if tour is None else tour_stops()
-        self.player = Player(sim, backend, self._attend)
+        self.player = Player(sim, backend if window.device.has_compute else "cpu", self._attend)
         self.canvas = Canvas(window.device, self.player, window.pixels)
         self.lens = Lens(self.player)
         self.pointer = Pointer(self.player, self.canvas, self.lens)

@@ -4,7 +4,6 @@ from gpusim.errors import GpusimError
 from gpusim.gl.device import Device
 from gpusim.gl.drawing import Target
 from gpusim.picture import Picture
-from gpusim.playback import Playback
 from gpusim.render.camera import Camera
 from gpusim.render.renderer import Renderer
 from gpusim.viewer.capture import Recording
@@ -17,7 +16,7 @@ class Canvas:
         self.renderer, self._target = Renderer(device, size), Target(device, size, "f1")
         self.recording: Recording | None = None
         self.picture: Picture = player.sim.picture()  # the last one drawn: only its sizes hold
-        self._playback: Playback | None = None
+        self._start = 0
         self._drawn: object = None
 
     @property
@@ -27,7 +26,7 @@ class Canvas:
     @property
     def behind(self) -> bool:
         """Whether the run has started anew since the last frame."""
-        return self._playback is not self._player.playback
+        return self._start != self._player.starts
 
     def resize(self, size: tuple[int, int]) -> None:
         """A recording keeps the renderer that it began with, and so its size and its trails."""
@@ -41,7 +40,7 @@ class Canvas:
         if recording is not None and recording.renderer is not self.renderer:
             renderers.append(recording.renderer)
         if self.behind:
-            self._playback = playback
+            self._start = self._player.starts
             for renderer in renderers:
                 renderer.clear()
         if recording is None or not frames:

@@ -114,7 +114,7 @@ def _slider_range(value: float, declared: Declaration) -> tuple[float, float]:
 
 @lru_cache(maxsize=256)
 def _stops(low: float, high: float) -> NDArray[np.float64]:
-    """The values at `_PLACES`. Where sizes span decades or start from 0, small ones get more room."""
+    """The values at `_PLACES`. In a range of decades or from 0, small ones get more room."""
     if low > 0 and high / low >= LOGARITHMIC_RATIO:
         return np.geomspace(low, high, len(_PLACES))
     return low + (high - low) * _PLACES ** (2 if low == 0 else 1)

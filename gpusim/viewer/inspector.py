@@ -22,7 +22,7 @@ class Lens:
         self.active = self.following = False
         self.inspection: Inspection | None = None
         self._picks: list[Any] = []
-        self._playback = player.playback
+        self._start, self._opened = player.starts, player.opened
         self._explained: object = None  # the moment that `inspection` is of
         self._framing: dict[str, Any] = {}  # to return to
         self._magnify = 1.0  # what is left of the zoom that a pick began
@@ -52,10 +52,10 @@ class Lens:
     def update(self, camera: Camera, seconds: float) -> None:
         """Explain the present state, and glide toward it."""
         player = self._player
-        if player.playback is not self._playback:
-            if player.sim is not self._playback.sim:
+        if player.starts != self._start:
+            if player.opened is not self._opened:
                 self._framing = {}
-            self._playback = player.playback
+            self._start, self._opened = player.starts, player.opened
             self.active &= player.sim.preset.model.inspector is not None
             self._let_go()
         if self._picks and self._explained != (player.sim.steps, player.edits):

@@ -1,5 +1,7 @@
 """The wall clock as whole frames of 1/60 s, so that every display shows the same speed."""
 
+from collections import deque
+
 from gpusim.look import FRAME_RATE
 
 STEPPING_BUDGET = 0.02  # seconds between two pictures; with less power, the run slows instead
@@ -12,20 +14,24 @@ class Pace:
 
     def __init__(self) -> None:
         self._owed = 0.0  # frames
-        self._cost = 0.0  # seconds that one frame's steps take
+        self._beat = 1.0  # frames between two pictures, smoothed
+        self._cost = 0.0  # seconds that one frame's steps take, smoothed
         self._idle = False
-        self._period = 1 / FRAME_RATE  # seconds between new pictures, smoothed
-        self._unplayed = 0.0  # seconds since the last one
+        self._clock = 0.0
+        self._played_at: deque[float] = deque([0.0], maxlen=FRAME_RATE)
 
     @property
     def pictures_per_second(self) -> float:
-        return 1 / self._period
+        """Those that showed something new, over about the last second."""
+        times = self._played_at
+        return (len(times) - 1) / (times[-1] - times[0] or 1)
 
     def frames_due(self, seconds: float) -> int:
         """The frames to play now that `seconds` more have passed."""
+        self._clock += seconds
         self._owed += seconds * FRAME_RATE
-        self._unplayed += seconds
-        frames = round(seconds * FRAME_RATE)
+        self._beat += (min(seconds * FRAME_RATE, MOST_FRAMES) - self._beat) / 8
+        frames = round(self._beat)
         if abs(self._owed - frames) > SLACK:
             frames = max(round(self._owed), 0)
         self._owed -= frames  # those that can't be afforded are forgiven, or the debt would spiral
@@ -39,6 +45,7 @@ class Pace:
 
     def played(self, frames: int, seconds: float) -> None:
         """Learn from the time that the steps of `frames` took."""
-        self._cost += (seconds / frames - self._cost) * 0.5
-        self._period += (self._unplayed - self._period) * min(2 * self._unplayed, 1)
-        self._unplayed = 0.0
+        self._cost += (seconds / frames - self._cost) / 2
+        self._played_at.append(self._clock)
+        while len(self._played_at) > 2 and self._played_at[0] < self._clock - 1:
+            self._played_at.popleft()

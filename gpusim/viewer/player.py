@@ -21,7 +21,7 @@ UNDO_DEPTH = 100
 
 class Player:
     sim: LiveSimulation
-    playback: Playback  # a new one for each start, by which others see that the run has restarted
+    playback: Playback
     opened: Preset  # as it was before any change
     failure: str  # why the run can't go on
     tables: State
@@ -30,6 +30,7 @@ class Player:
         self.desk = Desk()
         self.random = np.random.default_rng()
         self.paused = False
+        self.starts = 0  # counts them, so that others can see that the run has begun anew
         self.edits = 0  # counts the changes that a still picture has to follow
         self._backend, self._attend = backend, attend
         self._history: deque[tuple[Preset, State]] = deque(maxlen=UNDO_DEPTH)
@@ -129,6 +130,7 @@ class Player:
 
     def _begin(self) -> None:
         self.playback, self.failure = Playback(self.sim), ""
+        self.starts += 1
         self._reread()
 
     def _reread(self) -> None:

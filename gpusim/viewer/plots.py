@@ -16,7 +16,7 @@ PLOT_HEIGHT = 7  # font sizes
 
 class Plots:
     def __init__(self, player: Player) -> None:
-        self._player, self._playback = player, player.playback
+        self._player, self._start = player, player.starts
         self.steps: list[int] = []
         self._samples: list[dict[str, float]] = []
         self._chosen = ""
@@ -26,8 +26,8 @@ class Plots:
     def sample(self) -> None:
         """Measure, if it is time to and the run has moved."""
         player, started = self._player, time.perf_counter()
-        if player.playback is not self._playback:
-            self._playback, self.steps, self._samples, self._due = player.playback, [], [], 0
+        if player.starts != self._start:
+            self._start, self.steps, self._samples, self._due = player.starts, [], [], 0
         moment = player.sim.steps, player.edits
         if started < self._due or moment == self._measured:
             return
@@ -43,7 +43,7 @@ class Plots:
         measures = self._player.sim.preset.model.measures
         if self._chosen not in measures:
             self._chosen = next(iter(measures))
-        samples = self._samples if self._playback is self._player.playback else []
+        samples = self._samples if self._start == self._player.starts else []
         if imgui.begin_table("measures", 1 if max(map(len, measures)) > 12 else 2):
             for name, meaning in measures.items():
                 imgui.table_next_column()

@@ -96,6 +96,7 @@ for name in [
     "invisible_button",
     "selectable",
     "slider_float",
+    "tree_node_ex",
 ]:
     locate(name)
 controls.label = label

@@ -26,7 +26,7 @@ def test_every_display_shows_the_same_speed(hertz):
 
 @pytest.mark.parametrize(("hertz", "frames"), [(60, 1), (30, 2)])
 def test_a_jittery_clock_keeps_a_steady_rhythm(hertz, frames):
-    assert set(played(hertz, 10, jitter=0.01)[0][1:]) == {frames}
+    assert set(played(hertz, 10, jitter=0.01)[0][20:]) == {frames}
 
 
 @pytest.mark.parametrize("cost", [0.02, 0.3])

@@ -57,6 +57,7 @@ def test_typed_values_refusals_and_saving_what_was_found(play):
 def test_the_matrix_editor(play):
     user = play("particle-life/gliders")
     before = np.array(user.do("Tab", "space").tables["attraction"])
+    user.click(user.widget("Measures"))  # folded, they leave room in this small window
     x, y = user.widget("table table", across=0.44, down=0.33)  # of 6 x 6, row 1 and column 2
     user.drag((x, y), (x + 30, y))
     change = user.state()["attraction"] - before
