@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -41,8 +42,8 @@ def play(
     from gpusim.viewer.live import LiveSimulation
 
     with _window(source, pixels, monitor, device) as window:
-        sim = LiveSimulation(source, seed=seed, backend=backend, look=look, **params)
-        Viewer(window, sim, backend).run(fullscreen=fullscreen)
+        first = partial(LiveSimulation, source, seed=seed, look=look, **params)
+        Viewer(window, first, backend).run(fullscreen=fullscreen)
 
 
 def demo(
@@ -63,8 +64,8 @@ def demo(
 
     source = tour_stops()[0]
     with _window(source, None, monitor, device) as window:
-        sim = LiveSimulation(source, backend=backend, look=PROJECTOR if light else None)
-        Viewer(window, sim, backend, Tour(seconds)).run(fullscreen=True)
+        first = partial(LiveSimulation, source, look=PROJECTOR if light else None)
+        Viewer(window, first, backend, Tour(seconds)).run(fullscreen=True)
 
 
 @contextmanager

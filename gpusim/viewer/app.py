@@ -1,6 +1,7 @@
 """The window's loop: take requests, play the frames that are due, show the picture."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 
 from gpusim.errors import GpusimError, NotFiniteError
@@ -36,8 +37,14 @@ class Viewer:
     overlay: Overlay
 
     def __init__(
-        self, window: Window, sim: LiveSimulation, backend: str, tour: Tour | None = None
+        self,
+        window: Window,
+        first: Callable[..., LiveSimulation],
+        backend: str,
+        tour: Tour | None = None,
     ) -> None:
+        """`first(backend=...)` opens the first run, which only the player may hold on to."""
+        sim = first(backend=backend)
         self.window, self.tour = window, tour
         self.presets = presets() if tour is None else tour_stops()
         self.player = Player(sim, backend if window.device.has_compute else "cpu", self._attend)

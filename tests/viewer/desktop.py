@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -152,12 +153,11 @@ class User:
         self.wait(lambda now: now.size == [width, height])
 
     def saved(self, key, suffix):
-        """The file that a key saves."""
-        before = set(self.folder.glob(f"*{suffix}"))
+        """The file that a key saves, by the name that the window shows."""
+        before = self.now.message
         self.press(key)
-        (path,) = until(lambda: set(self.folder.glob(f"*{suffix}")) - before)
-        self.wait(lambda now: path.name in now.message)
-        return path
+        message = self.wait(lambda now: now.message != before and suffix in now.message).message
+        return self.folder / re.search(rf"\S+{suffix}", message)[0]
 
     def screenshot(self):
         """The window as the display shows it."""
