@@ -170,7 +170,6 @@ class Viewer:
         player = self.player
         self.window.set_title(f"{player.sim.preset.name}{' (paused)' * player.paused} - gpusim")
         with player.desk.reporting(), self.window.device:
-            self.canvas.show(self.window.pixels)
             self.overlay.draw()
         self.window.swap()
 

@@ -1,8 +1,10 @@
 """The run's picture, kept off screen so that it can be shown again while a step is under way."""
 
+import moderngl
+
 from gpusim.errors import GpusimError
 from gpusim.gl.device import Device
-from gpusim.gl.drawing import Target
+from gpusim.gl.drawing import ScreenPass, Target
 from gpusim.picture import Picture
 from gpusim.render.camera import Camera
 from gpusim.render.renderer import Renderer
@@ -16,6 +18,7 @@ class Canvas:
         self.renderer, self._target = Renderer(device, size), Target(device, size, "f1")
         self.recording: Recording | None = None
         self.picture: Picture = player.sim.picture()  # the last one drawn: only its sizes hold
+        self.shift = 0  # pixels by which the window shows it farther left, beside the panel
         self._start = 0
         self._drawn: object = None
 
@@ -66,7 +69,6 @@ class Canvas:
         """Copy the picture to the window, which is then the framebuffer in use."""
         context = self._device.context
         context.screen.viewport = (0, 0, *size)
-        context.screen.use()
-        if size != self._target.size:
-            context.screen.clear(alpha=1)
-        context.copy_framebuffer(context.screen, self._target.framebuffer)
+        context.disable(moderngl.BLEND)
+        copy = ScreenPass(self._device, "viewer/show.frag")
+        copy.run(context.screen, picture=self._target.texture, shift=self.shift)

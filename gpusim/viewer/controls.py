@@ -36,21 +36,19 @@ class Controls:
     def row(self, values: Params, name: str, change: Change, choices: Sequence[str] = ()) -> None:
         declared, value = values.declared()[name], getattr(values, name)
         label(name, _explanation(declared))
-        imgui.push_id(name)
         imgui.set_next_item_width(-1)
         if choices := choices or declared.choices:
-            if (chosen := choice(value, choices)) is not None:
+            if (chosen := choice(name, value, choices)) is not None:
                 change(name, chosen, True)
         elif declared.kind is bool:
-            if imgui.checkbox("##switch", value)[0]:
+            if imgui.checkbox(f"##{name} switch", value)[0]:
                 change(name, not value, True)
         else:
             if declared.kind in (int, float) and value is not None:
                 value = self._slider(name, value, declared, change)
                 imgui.same_line()
-            if (typed := entry(_text(value))) is not None:
+            if (typed := entry(name, _text(value))) is not None:
                 change(name, typed.strip() or None, True)
-        imgui.pop_id()
 
     def _slider(self, name: str, value: Any, declared: Declaration, change: Change) -> Any:
         """A parameter of the start changes on release, as each change restarts the run."""
@@ -58,7 +56,9 @@ class Controls:
         stops = _stops(low, high)
         place = float(np.interp(value, stops, _PLACES))
         imgui.set_next_item_width(-em(ENTRY_WIDTH))
-        moved, place = imgui.slider_float("##slider", place, 0, 1, "", imgui.SliderFlags_.no_input)
+        moved, place = imgui.slider_float(
+            f"##{name} slider", place, 0, 1, "", imgui.SliderFlags_.no_input
+        )
         tooltip(_explanation(declared))
         if imgui.is_item_activated():
             self._held = {name: (low, high)}
@@ -84,16 +84,16 @@ def label(name: str, explanation: str) -> None:
     imgui.same_line(max(em(LABEL_WIDTH), imgui.get_item_rect_size().x + em(0.4)))
 
 
-def entry(text: str) -> str | None:
+def entry(name: str, text: str) -> str | None:
     """A field to the end of the row. Gives what was typed, on Enter or on leaving it."""
     imgui.set_next_item_width(-1)
-    _, typed = imgui.input_text("##entry", text, imgui.InputTextFlags_.auto_select_all)
+    _, typed = imgui.input_text(f"##{name} entry", text, imgui.InputTextFlags_.auto_select_all)
     return typed if imgui.is_item_deactivated_after_edit() and typed != text else None
 
 
-def choice(current: str, choices: Sequence[str]) -> str | None:
+def choice(name: str, current: str, choices: Sequence[str]) -> str | None:
     chosen = None
-    if imgui.begin_combo("##choice", current, imgui.ComboFlags_.height_large):
+    if imgui.begin_combo(f"##{name} choice", current, imgui.ComboFlags_.height_large):
         for option in choices:
             if imgui.selectable(option, option == current)[0]:
                 chosen = option

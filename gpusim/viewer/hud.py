@@ -2,6 +2,7 @@
 
 import time
 
+import numpy as np
 from imgui_bundle import imgui
 
 from gpusim.files.preset import Preset
@@ -98,5 +99,5 @@ def _amount(picture: Picture) -> list[str]:
         if isinstance(layer, Points):
             return [f"{len(layer.position):,} particles"]
         if isinstance(layer, Cells):
-            return [f"{layer.width:,} \u00d7 {layer.height:,} cells"]
+            return ["{:,.0f} \u00d7 {:,.0f} cells".format(*np.multiply(picture.frame.half_size, 2))]
     return []

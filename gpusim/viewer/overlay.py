@@ -35,10 +35,14 @@ class Overlay:
         self.helping = not self.helping
 
     def draw(self) -> None:
+        """Fill the window: the picture, and all this on it."""
         viewer = self._viewer
         brightness = linear_light(srgb_color(viewer.player.sim.look.background)).mean()
         theme = LIGHT if brightness > LIGHT_BACKGROUND else DARK
         with self._gui.frame(theme):
+            density = imgui.get_io().display_framebuffer_scale.x
+            viewer.canvas.shift = round(viewer.panel.covered * density / 2)
+            viewer.canvas.show(viewer.window.pixels)
             viewer.pointer.read(theme)
             if viewer.panel.open:
                 viewer.panel.draw(theme)
@@ -54,7 +58,7 @@ class Overlay:
         if lens.active and preset.model.inspector is not None:
             hud.inspection(preset.model.inspector, lens.inspection, theme)
             if lens.inspection is not None:
-                draw_shapes(lens.inspection.shapes, viewer.canvas.camera, theme)
+                draw_shapes(lens.inspection.shapes, viewer.canvas, theme)
         elif introduction_left > 0 and not (viewer.tour or viewer.panel.open or self.helping):
             hud.introduction(preset, min(introduction_left / hud.FADE_OUT, 1), theme)
         if viewer.tour is None or viewer.panel.open or viewer.canvas.recording is not None:

@@ -10,7 +10,7 @@ from imgui_bundle import ImVec2, imgui
 from gpusim.look import Look
 from gpusim.palettes import PALETTES, srgb_color
 from gpusim.viewer import controls
-from gpusim.viewer.gui import MARGIN, Theme, em, heading, paragraph, tooltip
+from gpusim.viewer.gui import Theme, em, heading, paragraph, tooltip
 from gpusim.viewer.keys import BY_NAME
 from gpusim.viewer.plots import Plots
 from gpusim.viewer.tables import TableEditor
@@ -34,16 +34,19 @@ class Panel:
     @property
     def covered(self) -> float:
         """The width of the window that the panel hides."""
-        return em(WIDTH + MARGIN) if self.open else 0
+        return round(em(WIDTH)) if self.open else 0
 
     def toggle(self) -> None:
         self.open = not self.open
 
     def draw(self, theme: Theme) -> None:
-        room, margin = imgui.get_io().display_size, em(MARGIN)
-        imgui.set_next_window_pos(ImVec2(room.x - self.covered, margin))
-        imgui.set_next_window_size(ImVec2(em(WIDTH), room.y - 2 * margin))
+        room = imgui.get_io().display_size
+        imgui.set_next_window_pos(ImVec2(room.x - self.covered, -1))  # only its left border shows
+        imgui.set_next_window_size(ImVec2(self.covered + 1, room.y + 2))
+        imgui.set_next_window_bg_alpha(1)
+        imgui.push_style_var(imgui.StyleVar_.window_rounding, 0)
         imgui.begin("panel", flags=_FLAGS)
+        imgui.pop_style_var()
         self._head()
         if imgui.begin_tab_bar("tabs"):
             for title, page in {
@@ -67,7 +70,7 @@ class Panel:
     def _head(self) -> None:
         preset = self._player.sim.preset
         imgui.set_next_item_width(-1)
-        if (name := controls.choice(preset.name, self._viewer.presets)) is not None:
+        if (name := controls.choice("preset", preset.name, self._viewer.presets)) is not None:
             self._player.desk.ask(partial(self._viewer.open, name), anytime=True)
         heading(preset.title or preset.name, 1.25)
         if preset.description:
@@ -86,7 +89,7 @@ class Panel:
         imgui.separator_text("Start")
         self._controls.rows(sim.params, [n for n in declared if n not in live], self._change_rule)
         controls.label("seed", "Fixes the start and every random choice.")
-        if (seed := controls.entry(str(sim.seed))) is not None:
+        if (seed := controls.entry("seed", str(sim.seed))) is not None:
             self._player.desk.ask(partial(self._player.restart, seed))
 
     def _look(self, theme: Theme) -> None:

@@ -38,6 +38,7 @@ class Pointer:
         before = self._pixel
         if imgui.is_mouse_pos_valid():
             self._pixel = np.multiply(tuple(io.mouse_pos), tuple(io.display_framebuffer_scale))
+            self._pixel[0] += self._canvas.shift
         if io.want_capture_mouse:
             return
         if io.mouse_wheel:
@@ -58,12 +59,11 @@ class Pointer:
         if brush is None or (self._stroke_start is None and not pressed):
             self._stroke_start = None
             return
-        camera = self._canvas.camera
-        end = camera.to_world((self._pixel[0], self._pixel[1]))
+        end = self._canvas.camera.to_world((self._pixel[0], self._pixel[1]))
         start = end if pressed or self._stroke_start is None else self._stroke_start
         if brush.aimed:
             due = not held
-            draw_shapes([Line(np.array([start, end]), "first", arrow=True)], camera, theme)
+            draw_shapes([Line(np.array([start, end]), "first", arrow=True)], self._canvas, theme)
         elif held:
             due = pressed or not desk.waiting  # strokes must not pile up behind a slow step
         else:

@@ -31,7 +31,7 @@ class TableEditor:
         name, array = self._name, preset.model.arrays[self._name]
         controls.label("table", f"{array.help}.")
         imgui.set_next_item_width(-1)
-        self._name = controls.choice(name, list(tables)) or name
+        self._name = controls.choice("table", name, list(tables)) or name
 
         table = tables[name].reshape(len(tables[name]), -1)
         if self._cell[0] >= table.shape[0] or self._cell[1] >= table.shape[1]:
@@ -41,7 +41,7 @@ class TableEditor:
             self._change(name, self._cell, value, not self._dragging)
             self._dragging = True
         controls.label(f"{list(self._cell)}", "The chosen entry: its row and column.")
-        if (typed := controls.entry(f"{table[self._cell]:.5g}")) is not None:
+        if (typed := controls.entry("table", f"{table[self._cell]:.5g}")) is not None:
             self._change(name, self._cell, typed, True)
 
     def _grid(self, table: NDArray[Any], palette: str, theme: Theme) -> float | None:

@@ -10,19 +10,18 @@ import weakref
 from pathlib import Path
 
 from gpusim.cli import main
-from gpusim.viewer import controls
 from gpusim.viewer.app import Viewer
 
 from imgui_bundle import imgui  # isort: skip
 
 REPORT = Path(sys.argv[1])
-widgets, row = {}, [""]
-shown = [0]
+widgets = {}
+tally = {"shown": 0, "moved": 0, "steps": 0}  # pictures; those with new steps in them; the step
 alive = weakref.WeakSet()  # the runs and renderers that have not been freed
 
 
 def locate(function_name):
-    """Note each such widget's box, under its label, or its row's name and its kind."""
+    """Note each such widget's box, under its label."""
     build = getattr(imgui, function_name)
 
     def located(label, *arguments, **options):
@@ -32,30 +31,24 @@ def locate(function_name):
             box = [*corner, corner.x + 20, corner.y + 10]
         else:
             box = [*imgui.get_item_rect_min(), *imgui.get_item_rect_max()]
-        widgets[f"{row[0]} {label[2:]}".strip() if label.startswith("##") else label] = box
+        widgets[label.removeprefix("##")] = box
         return outcome
 
     setattr(imgui, function_name, located)
 
 
-def label(name, explanation, build=controls.label):
-    row[0] = name
-    build(name, explanation)
-
-
 def present(viewer, build=Viewer._present):
     widgets.clear()
-    row[0] = ""
     build(viewer)
-    shown[0] += 1
     player, sim, lens, io = viewer.player, viewer.player.sim, viewer.lens, imgui.get_io()
+    moved = sim.steps != tally["steps"] and not viewer._attending
+    tally.update(shown=tally["shown"] + 1, moved=tally["moved"] + moved, steps=sim.steps)
     alive.update([sim, viewer.canvas.renderer])
     report = {
         "alive": len(alive),
-        "shown": shown[0],
+        **tally,
         "name": sim.preset.name,
         "seed": sim.seed,
-        "steps": sim.steps,
         "params": dict(sim.params),
         "look": dict(sim.look),
         "tables": {name: table.tolist() for name, table in player.tables.items()},
@@ -99,6 +92,5 @@ for name in [
     "tree_node_ex",
 ]:
     locate(name)
-controls.label = label
 Viewer._present = present
 main(sys.argv[2:])

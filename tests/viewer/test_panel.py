@@ -49,7 +49,7 @@ def test_typed_values_refusals_and_saving_what_was_found(play):
     with gpusim.Simulation(user.folder / "pps-classic-001.toml") as found:
         assert (found.params.alpha, found.look.exposure, found.look.palette) == (12.5, 2, "ember")
 
-    user.click(user.widget("choice"))
+    user.click(user.widget("preset choice"))
     assert user.click(user.widget("pps/amoeba")).name == "pps/amoeba"
     assert user.click(user.widget("Pause")).paused
 
@@ -58,12 +58,12 @@ def test_the_matrix_editor(play):
     user = play("particle-life/gliders")
     before = np.array(user.do("Tab", "space").tables["attraction"])
     user.click(user.widget("Measures"))  # folded, they leave room in this small window
-    x, y = user.widget("table table", across=0.44, down=0.33)  # of 6 x 6, row 1 and column 2
+    x, y = user.widget("table", across=0.44, down=0.33)  # of 6 x 6, row 1 and column 2
     user.drag((x, y), (x + 30, y))
     change = user.state()["attraction"] - before
     assert np.argwhere(np.abs(change) > 1e-6).tolist() == [[1, 2]] and change[1, 2] > 0
-    assert user.enter("[1, 2]", "-0.25").tables["attraction"][1][2] == -0.25
-    assert "should be a number" in user.enter("[1, 2]", "much").message
+    assert user.enter("table", "-0.25").tables["attraction"][1][2] == -0.25
+    assert "should be a number" in user.enter("table", "much").message
     np.testing.assert_array_equal(user.do("z", "z").tables["attraction"], before)
 
 

@@ -45,6 +45,12 @@ def test_zoom_keeps_the_point_under_the_pointer_and_a_drag_carries_it(play, tmp_
     assert user.do("0").look["zoom"] == 1
     assert drawn_at() == pytest.approx(PLACE, abs=0.5)
 
+    user.do("Tab")  # the picture moves over, and the pointer has to know
+    beside_panel = drawn_at()
+    assert beside_panel[0] < PLACE[0] - 100
+    roll_wheel(user, beside_panel, 6)
+    assert drawn_at() == pytest.approx(beside_panel, abs=0.5)
+
 
 def test_a_right_drag_orbits_a_deep_world_and_a_middle_drag_pans_it(play):
     user = play("gravity/galaxy", count=300)
