@@ -6,7 +6,8 @@ import pytest
 import gpusim
 from gpusim.models import MODELS
 from gpusim.palettes import PALETTES
-from tests.viewer.desktop import SCREEN, WINDOW
+from gpusim.viewer.keys import BY_NAME
+from tests.viewer.desktop import ROOT, SCREEN, WINDOW
 
 
 def test_with_no_command_the_default_plays_and_keys_switch_presets(launch):
@@ -92,3 +93,8 @@ def test_a_long_batch_of_steps_gives_way_to_a_key(play):
     user.wait(lambda now: now.steps > 0)
     user.press("space")
     assert user.saved("s", ".npz") and 0 < user.settle().steps < 10_000
+
+
+def test_the_manual_lists_every_key():
+    manual = (ROOT / "docs" / "window.md").read_text(encoding="utf-8")
+    assert [name for name in BY_NAME if f"`{name}`" not in manual and not name.isdigit()] == []
