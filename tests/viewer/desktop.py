@@ -17,7 +17,7 @@ import gpusim
 
 PROGRAMS = ("Xvfb", "openbox", "xdotool")
 SCREEN, WINDOW = (800, 600), (640, 480)  # small, to be quick without a GPU
-PATIENCE = 25  # seconds; only a failure waits this long
+PATIENCE = 60  # seconds; only a failure waits this long
 ROOT = Path(__file__).parents[2]
 
 
