@@ -21,7 +21,7 @@ def read_cells(text: str) -> Pattern:
 def read_life_105(text: str) -> Pattern:
     """Blocks of `.` and `*`, each under a line `#P x y` that places its top left corner."""
     _require_rows(text, comment="#")
-    _refuse_line(text, rf"#[Pp](?![ \t]*({_POINT})?[ \t]*$)", "#P and two whole numbers")
+    _refuse_line(text, rf"#[Pp](?![ \t]*+({_POINT})?[ \t]*$)", "#P and two whole numbers")
     parts = re.split(r"(?m)^[ \t]*#[Pp](.*)\n?", re.sub(r"(?m)^[ \t]*#(?![Pp]).*\n?", "", text))
     corners = np.array([place.split() or (0, 0) for place in ["", *parts[1::2]]], np.int64)
     first_rows = np.cumsum([0, *(block.count("\n") for block in parts[:-1:2])])
