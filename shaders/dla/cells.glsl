@@ -9,6 +9,10 @@
 const int OCCUPIED = SIGHT * SIGHT + 1;
 const int BORDER = 2 * SIGHT + 1;  // cells around the world, of which the outermost stay empty
 
+// A cell of level 0 lists each disc that a move of 1 could touch, if its middle lies in the cell.
+const float LISTED_WITHIN = 1.51;
+const int ENTRIES = 9;  // for each disc: its own cell and those around it
+
 uniform int level_start[LEVELS];
 
 ivec2 cell_of(vec2 position) {

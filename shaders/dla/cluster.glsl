@@ -1,8 +1,9 @@
 // What a walker sees of the cluster: how far it is free to go, and what it would touch first.
 #include "dla/cells.glsl"
 
-uniform samplerBuffer discs;  // (x, y, next in the cell's list, row)
+uniform samplerBuffer discs;
 uniform isamplerBuffer lists;
+uniform isamplerBuffer next_entries;
 uniform isamplerBuffer nearness;
 
 struct Contact {
@@ -16,8 +17,10 @@ const Contact NO_CONTACT = Contact(1e30, NONE, vec2(0.0));
 float clearance(vec2 position) {
     ivec2 finest = cell_of(position);
     int squared = 0;  // in cells of level 0
-    for (int level = 0; level < LEVELS; level++) {
-        int near = texelFetch(nearness, index_of(finest >> (2 * level), level)).x;
+    for (int level = LEVELS - 1; level >= 0; level--) {
+        // The finest grid is the one that outgrows the cache, so only those that it can help read it.
+        bool helps = level > 0 || squared < SIGHT * SIGHT;
+        int near = texelFetch(nearness, helps ? index_of(finest >> (2 * level), level) : 0).x;
         squared = max(squared, (SIGHT * SIGHT - near) * (1 << (4 * level)));
     }
     return 2.0 * sqrt(float(squared)) - 1.0;
@@ -40,20 +43,16 @@ void consider(vec2 from, vec2 facing, float since, vec2 center, int row, inout C
     if (seen.z > 0.0 && seen.x + seen.z > since && sooner) first = Contact(travel, row, center);
 }
 
-// Considers every disc that the stretch of the path from `since` to `until` could touch.
-void search(vec2 from, vec2 facing, float since, float until, inout Contact first) {
-    vec2 start = from + since * facing, end = from + until * facing;
-    ivec2 low = cell_of(min(start, end) - 1.01), high = cell_of(max(start, end) + 1.01);
-    for (int y = low.y; y <= high.y; y++) {
-        for (int x = low.x; x <= high.x; x++) {
-            int row = texelFetch(lists, index_of(wrapped_cell(ivec2(x, y)), 0)).x - 1;
-            while (row != NONE) {
-                vec4 disc = texelFetch(discs, row);
-                consider(from, facing, since, disc.xy, row, first);
-                row = int(disc.z);
-            }
-        }
-    }
+// Considers every disc that a path could touch from `since` to 1 farther on, unless it is `free`.
+void search(vec2 from, vec2 facing, float since, float free, inout Contact first) {
+    ivec2 cell = wrapped_cell(cell_of(from + (since + 0.5) * facing));
+    int entry = texelFetch(lists, free < 1.0 ? index_of(cell, 0) : 0).x - 1;
+    if (entry == NONE) return;
+    do {
+        int row = int(uint(entry) / uint(ENTRIES));
+        consider(from, facing, since, texelFetch(discs, row).xy, row, first);
+        entry = texelFetch(next_entries, entry).x;
+    } while (entry != NONE);
 }
 
 // Measured from the disc that is touched, so that the two are 1 apart however long the path was.

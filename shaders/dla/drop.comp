@@ -7,8 +7,6 @@
 layout(std430) writeonly buffer NewDiscs { vec4 new_discs[]; };
 layout(std430) buffer Lineage { ivec4 lineage[]; };  // (parent, arrival, tree, generation)
 
-const float STRETCH = 3.0;  // of a path, searched in one go
-
 shared vec2 places[GROUP_SIZE];
 shared bool hits[GROUP_SIZE];
 shared ivec4 lineages[GROUP_SIZE];
@@ -19,8 +17,8 @@ Contact trace(vec2 from, vec2 facing, float extent) {
     float end = (LINE == 1 ? float(half_width) : extent) + 2.0;
     while (travel < min(first.travel, end)) {
         float free = clearance(from + travel * facing);
-        if (free < STRETCH) search(from, facing, travel, travel + STRETCH, first);
-        travel += max(free, STRETCH);
+        search(from, facing, travel, free, first);
+        travel += max(free, 1.0);
     }
     return first;
 }

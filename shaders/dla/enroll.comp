@@ -2,12 +2,15 @@
 // Adds the new discs to their cells' lists, and makes the cells around them near.
 #include "dla/cells.glsl"
 
-layout(std430) buffer Discs { vec4 discs[]; };  // (x, y, next in the cell's list, row)
+layout(std430) buffer Discs { vec4 discs[]; };  // (x, y, row)
 layout(std430) readonly buffer Lineage { ivec4 lineage[]; };
-layout(std430) buffer Lists { int lists[]; };   // each cell's first row, plus 1
+layout(std430) buffer Lists { int lists[]; };   // each cell's first entry, plus 1
+layout(std430) writeonly buffer NextEntries { int next_entries[]; };
 layout(std430) buffer Nearness { int nearness[]; };
 
 uniform int skipped;  // new discs that earlier dispatches took
+
+const uint WINDOW = uint(2 * SIGHT + 1);
 
 void occupy(ivec2 finest) {
     for (int level = 0; level < LEVELS; level++) {
@@ -17,14 +20,11 @@ void occupy(ivec2 finest) {
         int center = index_of(cell, level);
         // Whoever was here first takes care of this level and of all coarser ones.
         if (atomicMax(nearness[center], OCCUPIED) == OCCUPIED) return;
-        for (int y = -SIGHT; y <= SIGHT; y++) {
-            for (int x = -SIGHT; x <= SIGHT; x++) {
-                ivec2 gap = max(abs(ivec2(x, y)) - 1, 0);
-                int near = SIGHT * SIGHT - gap.x * gap.x - gap.y * gap.y;
-                if (near > nearness[center + y * side + x]) {
-                    atomicMax(nearness[center + y * side + x], near);
-                }
-            }
+        for (uint nth = 0u; nth < WINDOW * WINDOW; nth++) {
+            ivec2 offset = ivec2(nth % WINDOW, nth / WINDOW) - SIGHT;
+            ivec2 gap = max(abs(offset) - 1, 0);
+            int near = SIGHT * SIGHT - gap.x * gap.x - gap.y * gap.y;
+            atomicMax(nearness[center + offset.y * side + offset.x], near);
         }
     }
 }
@@ -34,8 +34,14 @@ void main() {
     if (thread_index() >= thread_count || row >= disc_count) return;
     vec2 position = discs[row].xy;
     ivec2 cell = cell_of(position);
-    int next = atomicExchange(lists[index_of(wrapped_cell(cell), 0)], row + 1) - 1;
-    discs[row].zw = vec2(next, row);
+    for (int nth = 0; nth < ENTRIES; nth++) {
+        ivec2 beside = cell + ivec2(nth % 3, nth / 3) - 1;
+        vec2 gap = max(abs(vec2(2 * beside + 1 - half_width) - position) - 1.0, 0.0);
+        if (length(gap) > LISTED_WITHIN) continue;
+        int entry = ENTRIES * row + nth;
+        next_entries[entry] = atomicExchange(lists[index_of(wrapped_cell(beside), 0)], entry + 1) - 1;
+    }
+    discs[row].z = float(row);
     atomicMax(extent_bits, floatBitsToInt(reach_of(position)));
     atomicMax(last_arrival, lineage[row].y);
     for (int image = -LINE; image <= LINE; image++) occupy(cell + ivec2(image * half_width, 0));

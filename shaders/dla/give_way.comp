@@ -1,26 +1,39 @@
 #version 430
-// Withdraws each walker that has stopped within 1 of where an earlier launch stopped.
+// Takes each walker back to where it first stood on ground that an earlier launch has claimed.
+// It waits there for the next step, when the new disc is in place.
 #include "dla/claims.glsl"
 
-bool is_preceded(int index, vec2 place) {
-    ivec2 low = cell_of(place - 1.0);
-    for (int corner = 0; corner < 4; corner++) {
-        int other = claims[claim_index(low + ivec2(corner & 1, corner >> 1))] - 1;
-        for (; other != NONE; other = fates[other].y) {
-            vec2 offset = wrapped(moved[other].position - place);
-            if (other < index && dot(offset, offset) < 1.0) return true;
-        }
+uniform samplerBuffer trails;
+uniform isamplerBuffer squares;  // each list's first claim, plus 1
+uniform samplerBuffer claims;    // four for each walker: (x, y, next in the list)
+layout(std430) readonly buffer Walkers { Walker walkers[]; };
+layout(std430) buffer Moved { Walker moved[]; };
+layout(std430) buffer Fates { ivec2 fates[]; };  // (fate, moves begun)
+
+bool is_claimed(vec2 position, int index) {
+    int claim = texelFetch(squares, square_of(position)).x - 1;
+    while (claim != NONE) {
+        vec3 listed = texelFetch(claims, claim).xyz;
+        vec2 offset = wrapped(listed.xy - position);
+        if (claim < 4 * index && dot(offset, offset) < CLAIM_REACH * CLAIM_REACH) return true;
+        claim = int(listed.z);
     }
     return false;
 }
 
 void main() {
     int index = int(thread_index());
-    if (index >= walker_count || fates[index].x < 0) return;
-    vec2 place = moved[index].position;
-    if (is_preceded(index, place)) {
-        fates[index].x = LOST;
-    } else if (reach_of(place) > limit) {
+    if (index >= walker_count) return;
+    ivec2 fate = fates[index];
+    int move = 0;
+    while (move < fate.y && !is_claimed(texelFetch(trails, move * walker_room + index).xy, index)) {
+        move++;
+    }
+    if (move < fate.y) {
+        fates[index].x = FLYING;
+        moved[index].position = texelFetch(trails, move * walker_room + index).xy;
+        moved[index].heading = walkers[index].heading;
+    } else if (fate.x >= 0 && reach_of(moved[index].position) > limit) {
         atomicMin(first_beyond, index);
     }
 }

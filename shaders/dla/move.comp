@@ -4,6 +4,11 @@
 #include "dla/claims.glsl"
 
 layout(std430) readonly buffer Walkers { Walker walkers[]; };
+layout(std430) writeonly buffer Moved { Walker moved[]; };
+layout(std430) writeonly buffer Fates { ivec2 fates[]; };  // (fate, moves begun)
+layout(std430) writeonly buffer Trails { vec2 trails[]; };
+layout(std430) buffer Squares { int squares[]; };
+layout(std430) writeonly buffer Claims { vec4 claims[]; };
 
 uniform int moves;
 uniform float wiggle;  // radians
@@ -48,14 +53,15 @@ void main() {
     float heading = walker.heading, rim = rim_around(intBitsToFloat(extent_bits));
     uvec4 key = stream(seed, now, walker.launch);
 
-    int fate = FLYING;
-    for (int move = 0; move < moves && fate == FLYING; move++) {
+    int fate = FLYING, move = 0;
+    for (; move < moves && fate == FLYING; move++) {
+        trails[move * walker_room + index] = position;
         vec4 luck = draw(key, move);
         heading = BROWNIAN == 1 ? TAU * luck.x : within_turn(heading + wiggle * (2.0 * luck.x - 1.0));
         vec2 facing = direction(heading);
         float free = clearance(position);
         Contact first = NO_CONTACT;
-        if (free < 0.0) search(position, facing, 0.0, 1.0, first);
+        search(position, facing, 0.0, free, first);
 
         if (first.travel > 1.0) {
             position = wrapped(position + (BROWNIAN == 1 ? max(free, 1.0) : 1.0) * facing);
@@ -75,8 +81,11 @@ void main() {
         }
     }
 
-    int next = NONE;
-    if (fate >= 0) next = atomicExchange(claims[claim_index(cell_of(position))], index + 1) - 1;
+    for (int corner = 0; corner < 4 && fate >= 0; corner++) {
+        int claim = 4 * index + corner;
+        int next = atomicExchange(squares[claimed_square(position, corner)], claim + 1) - 1;
+        claims[claim] = vec4(position, next, 0.0);
+    }
     moved[index] = Walker(position, heading, walker.launch);
-    fates[index] = ivec2(fate, next);
+    fates[index] = ivec2(fate, move);
 }

@@ -2,19 +2,28 @@
 // Gives rows to the walkers that stuck, closes the ranks of the others and launches new ones, all
 // in launch order. It runs as one group, in which each thread takes a run of walkers.
 #include "dla/claims.glsl"
-#ifndef FEWEST_WALKERS
-#define FEWEST_WALKERS 4
+#ifndef MOST_WALKERS
 #define MOST_WALKERS 32768
 #endif
 
+layout(std430) readonly buffer Moved { Walker moved[]; };
+layout(std430) readonly buffer Fates { ivec2 fates[]; };
+layout(std430) readonly buffer Claims { vec4 claims[]; };
+layout(std430) writeonly buffer Squares { int squares[]; };
 layout(std430) writeonly buffer Walkers { Walker walkers[]; };
 layout(std430) writeonly buffer Discs { vec4 discs[]; };
 layout(std430) buffer Lineage { ivec4 lineage[]; };  // (parent, arrival, tree, generation)
 
 uniform int rate;
-uniform int discs_per_walker;
+uniform int crowding_in_1024ths;
 
 shared ivec2 tallies[GROUP_SIZE];  // (stuck, flying)
+
+int walkers_allowed(int count) {
+    int root = int(sqrt(float(count)) + 0.5);
+    root -= int(root * root > count);
+    return BROWNIAN == 1 ? min(1 + root * crowding_in_1024ths / 1024, MOST_WALKERS) : MOST_WALKERS;
+}
 
 void main() {
     int lane = int(gl_LocalInvocationID.x), run = (walker_count + GROUP_SIZE - 1) / GROUP_SIZE;
@@ -39,7 +48,8 @@ void main() {
         int fate = fates[index].x;
         Walker walker = moved[index];
         if (fate == FLYING) walkers[before.y++] = walker;
-        else claims[claim_index(cell_of(walker.position))] = 0;
+        vec2 claimed = claims[4 * index].xy;  // perhaps in an earlier step, which does no harm
+        for (int corner = 0; corner < 4; corner++) squares[claimed_square(claimed, corner)] = 0;
         if (fate >= 0 && index <= last && before.x < max_discs) {
             ivec4 parent = lineage[fate];
             lineage[before.x] = ivec4(fate, max(now + 1, parent.y), parent.z, parent.w + 1);
@@ -49,8 +59,7 @@ void main() {
 
     int count = max(min(total.x, max_discs), old_count);
     bool full = count >= max_discs || last != LARGEST_INT || extent > limit;
-    int allowed = BROWNIAN == 1 ? FEWEST_WALKERS + count / discs_per_walker : MOST_WALKERS;
-    int launches = full ? 0 : clamp(min(allowed, MOST_WALKERS) - total.y, 0, rate);
+    int launches = full ? 0 : clamp(walkers_allowed(count) - total.y, 0, rate);
     for (int nth = lane; nth < launches; nth += GROUP_SIZE) {
         walkers[total.y + nth] = launch_from(rim_around(extent), first_launch + nth);
     }

@@ -10,14 +10,14 @@ import numpy as np
 
 from gpusim.arrays import State
 from gpusim.model import Clock, Difference
-from gpusim.models.dla import luck, reference, world
+from gpusim.models.dla import reference, world
+from gpusim.models.dla.doubt import possible_ends
 from gpusim.models.dla.params import DlaParams
-from gpusim.models.dla.walking import FLYING, LOST, Course, Walkers
+from gpusim.models.dla.walking import FLYING, LOST, Walkers
 from gpusim.models.dla.world import Rows
 from gpusim.models.pairs import Floats
 
 ROUNDING = 2.0**-20  # of a move: some float32 roundings of a position and an angle, relative
-BLURS = np.vstack([(0, 0), 1.1 * world.direction(np.arange(8) * math.tau / 8)])
 
 
 def difference(params: DlaParams, before: State, actual: State, clock: Clock) -> Difference:
@@ -66,67 +66,41 @@ def _follow_flights(
 def _follow_walks(
     params: DlaParams, state: State, actual: State, clock: Clock, slack: float
 ) -> tuple[State, float, int]:
-    discs, course = state["position"], Course(params, state["position"])
-    ends, owner = possible_ends(params, state, course, clock, slack)
-    places, facing = course.places(ends), world.direction(ends.heading)
+    """Each walker must have come to one of the ends that rounding leaves open."""
+    plain = reference.walked(params, state, clock)
+    expected = reference.settled(params, state, clock, plain)
+    if _state_error(params, expected, actual) <= slack:
+        return expected, 0.0, 0
+
+    discs, (ends, owner) = state["position"], possible_ends(params, state, clock, slack)
     new_places, new_parents = (actual[name][len(discs) :] for name in ("position", "parent"))
     still_flying = dict(zip(actual["launch"].tolist(), actual["walker"], strict=True))
-    full = world.is_full(params, actual["position"])
-    bounds = np.searchsorted(owner, np.arange(len(state["launch"]) + 1))
-    chosen, stuck = bounds[:-1].copy(), np.zeros(len(state["launch"]), bool)
-    error, rows = 0.0, 0
-
+    full = world.is_full(params, actual["position"])  # then the walkers are gone, whatever they did
+    chosen, error, rows = plain.select(np.arange(len(plain.fate))), 0.0, 0
     for index, launch in enumerate(state["launch"].tolist()):
-        options = np.arange(bounds[index], bounds[index + 1])
+        position, heading, fate = ends.select(np.flatnonzero(owner == index))
         if launch in still_flying:
-            away = world.length(world.wrapped(params, places[options] - still_flying[launch]))
-            away[ends.fate[options] != FLYING] = np.inf
-            chosen[index] = options[away.clip(slack).argmin()]
+            off = world.length(world.wrapped(params, position - still_flying[launch]))
+            best = np.where(fate == FLYING, off, np.inf).argmin()
+            chosen.position[index], chosen.heading[index] = position[best], heading[best]
+            chosen.fate[index] = fate[best]
             continue
         if rows < len(new_places):
-            parent = np.where(ends.fate[options] == new_parents[rows], new_parents[rows], -1)
-            start, place = ends.position[options], new_places[rows]
-            off = _contact_error(params, start, facing[options], discs, place, parent)
+            parent, place = np.where(fate == new_parents[rows], fate, -1), new_places[rows]
+            off = _contact_error(params, position, world.direction(heading), discs, place, parent)
             if off.min() <= slack:
-                chosen[index], stuck[index] = options[off.clip(slack).argmin()], True
-                places[chosen[index]], error, rows = place, max(error, off.min()), rows + 1
+                chosen.position[index], chosen.fate[index] = place, new_parents[rows]
+                error, rows = max(error, off.min()), rows + 1
                 continue
-        elif full:
-            continue
-        # It is gone without a disc: lost, or it gave way. A grazing contact is the least certain.
-        earlier = chosen[:index][ends.fate[chosen[:index]] >= 0]
-        gaps = world.length(world.wrapped(params, places[options, None] - places[earlier]))
-        doubt = _contact_doubt(params, ends, discs, options, slack)[:, None]
-        gives_way = (gaps < 1 + doubt + _contact_doubt(params, ends, discs, earlier, slack)).any(1)
-        excused = (ends.fate[options] == LOST) | ((ends.fate[options] >= 0) & gives_way)
-        if not excused.any() and not full:
+        if not (LOST in fate or (full and (FLYING in fate or rows == len(new_places)))):
             return state, math.inf, 0
-        chosen[index] = options[excused.argmax()]
+        chosen.fate[index] = LOST
 
-    ends = Walkers(places, ends.heading, ends.fate).select(chosen)
-    kept = ends._replace(fate=np.where(stuck, ends.fate, LOST))
-    if reference.preceded(params, kept, 1 - slack).any():
+    if world.nearby(params, new_places).query_pairs(1 - slack):
         return state, math.inf, 0
-    disputed = ((ends.fate >= 0) & ~reference.preceded(params, ends)) != stuck
-    borderline = (chosen != bounds[:-1]) | (disputed & (not full))
-    return reference.settled(params, state, clock, ends, stuck), error, int(borderline.sum())
-
-
-def possible_ends(
-    params: DlaParams, state: State, course: Course, clock: Clock, slack: float
-) -> tuple[Walkers, Rows]:
-    """Each end that a walk has if decided from within `slack`, and whose it is.
-
-    They come walker by walker, the reference's own first.
-    """
-    walkers, owner = reference.in_flight(state), np.arange(len(state["launch"]))
-    for numbers in luck.draws(clock.seed, clock.steps, state["launch"], params.moves_per_step):
-        source, blur = np.divmod(np.arange(len(owner) * len(BLURS)), len(BLURS))
-        walkers = course.move(walkers.select(source), numbers[owner[source]], slack * BLURS[blur])
-        outcomes = np.column_stack([owner[source], *walkers])
-        distinct = np.sort(np.unique(outcomes, axis=0, return_index=True)[1])
-        walkers, owner = walkers.select(distinct), owner[source][distinct]
-    return walkers, owner
+    moved = world.length(world.wrapped(params, chosen.position - plain.position)) > slack
+    differs = ((chosen.fate != plain.fate) | moved) & ((chosen.fate != LOST) | (not full))
+    return reference.settled(params, state, clock, chosen), error, int(differs.sum())
 
 
 def _contact_error(
@@ -138,15 +112,6 @@ def _contact_error(
     off_path = np.abs(world.sighted(params, start, facing, place).left)
     off_disc = np.abs(np.hypot(from_place.along, from_place.left) - 1)
     return np.where(known, np.maximum(np.maximum(off_path, off_disc), -from_place.along), np.inf)
-
-
-def _contact_doubt(
-    params: DlaParams, ends: Walkers, discs: Floats, which: Rows, slack: float
-) -> Floats:
-    """How far a point of contact slides when the path moves by `slack`."""
-    start, heading, fate = ends.select(which)
-    seen = world.sighted(params, start, world.direction(heading), discs[fate.clip(0)])
-    return 2 * slack / np.maximum(seen.half_chord, math.sqrt(slack))
 
 
 def _state_error(params: DlaParams, expected: State, actual: State) -> float:

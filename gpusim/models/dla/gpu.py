@@ -13,11 +13,11 @@ from gpusim.gl.device import Device
 from gpusim.gl.kernel import Kernel
 from gpusim.model import Clock, Stepper
 from gpusim.models.dla import clearance, luck, measures
-from gpusim.models.dla.params import FEWEST_WALKERS, LAUNCH_GAP, MOST_WALKERS, DlaParams
+from gpusim.models.dla.params import CLAIM_REACH, LAUNCH_GAP, MOST_WALKERS, DlaParams
 from gpusim.models.dla.survey import Survey
 from gpusim.picture import Column
 
-CLAIM_SIDE = 256  # cells, after which the lists of this step's arrivals fold over
+CLAIM_SIDE = 128  # squares, after which the table of claims repeats
 ENROLLED_AT_ONCE = 2**18
 STEPS_UNSEEN = 32  # at most, between two looks at the status, each of which ends a submission
 LINEAGE = ("parent", "arrival", "tree", "generation")
@@ -47,20 +47,23 @@ class DlaStepper(Stepper):
         self._discs.write(np.pad(state["position"], ((0, 0), (0, 2))))
         self._lineage = Buffer(device, np.int32, self._discs.rows, 4)
         self._lineage.write(np.column_stack([state[name] for name in LINEAGE]))
-        self._walkers = Buffer(device, np.float32, MOST_WALKERS, 4)
+        room = max(params.walkers_allowed(self._discs.rows), walkers)
+        self._walkers = Buffer(device, np.float32, room, 4)
         motion = np.column_stack([state["walker"], state["heading"]]).astype(np.float32)
         self._walkers.write(np.column_stack([motion, state["launch"].view(np.float32)]))
         status = Status(count, 0, walkers, int(state["launched"][0]))
         self._counters = Buffer.of(device, np.array(status), np.int32)
         self._bindings = self._grids() | self._uniforms(clock)
 
-        narrow = 32 if device.software else 256  # for the passes that run as one group
-        self._enroll = self._kernel("enroll", 64)
+        # Walkers are few, so small groups spread them best. Two passes run as one group.
+        small, single = (8, 32) if device.software else (32, 256)
+        self._enroll = self._kernel("enroll", small)
         if params.straight:
-            self._drop = self._kernel("drop", narrow)
+            self._drop = self._kernel("drop", single)
         else:
-            self._move, self._give_way = self._kernel("move", 32), self._kernel("give_way", 256)
-            self._settle = self._kernel("settle", narrow)
+            self._move = self._kernel("move", small)
+            self._give_way = self._kernel("give_way", small)
+            self._settle = self._kernel("settle", single)
         for skipped in range(0, count, ENROLLED_AT_ONCE):
             self._run(self._enroll, min(count - skipped, ENROLLED_AT_ONCE), skipped=skipped)
             device.breathe()
@@ -123,7 +126,7 @@ class DlaStepper(Stepper):
         self._run(kernel, count, now=clock.steps, flights=self._flights, survey=found)
         extent_bits, last_row, deepest = found.read().tolist()
         flights = self._flights.column(rows=count) if status.last_arrival > clock.steps else None
-        rows = self._discs.column(3, 1, count)
+        rows = self._discs.column(2, 1, count)
         return Survey(_as_float(extent_bits), last_row, deepest, rows, flights)
 
     def _status(self) -> Status:
@@ -146,6 +149,7 @@ class DlaStepper(Stepper):
         return Buffer(self._device, np.float32, self._discs.rows, 2)
 
     def _grids(self) -> dict[str, Any]:
+        room = self._walkers.rows
         border = 2 * clearance.SIGHT + 1
         sizes = [
             ((self._params.half_width >> 2 * level) + 2 * border) ** 2
@@ -157,10 +161,14 @@ class DlaStepper(Stepper):
             "new_discs": self._discs,
             "lineage": self._lineage,
             "walkers": self._walkers,
-            "moved": Buffer(self._device, np.float32, MOST_WALKERS, 4),
-            "fates": Buffer(self._device, np.int32, MOST_WALKERS, 2),
-            "claims": Buffer(self._device, np.int32, CLAIM_SIDE**2),
+            "moved": Buffer(self._device, np.float32, room, 4),
+            "fates": Buffer(self._device, np.int32, room, 2),
+            "trails": Buffer(self._device, np.float32, room * self._params.moves_per_step, 2),
+            "claims": Buffer(self._device, np.float32, 4 * room, 4),
+            "squares": Buffer(self._device, np.int32, CLAIM_SIDE**2),
+            "walker_room": room,
             "lists": Buffer(self._device, np.int32, sizes[0]),
+            "next_entries": Buffer(self._device, np.int32, 9 * self._discs.rows),
             "nearness": Buffer(self._device, np.int32, sum(sizes)),
             "level_start": list(accumulate(sizes[:-1], initial=0)),
         }
@@ -174,6 +182,7 @@ class DlaStepper(Stepper):
             "wiggle": math.radians(params.wiggle),
             # Rounded up to a value that a random number can take, which a float holds exactly.
             "stickiness": math.ceil(params.stickiness * luck.LEVELS) / luck.LEVELS,
+            "crowding_in_1024ths": params.crowding_in_1024ths,
             "seed": divmod(clock.seed, 2**32),
             "now": clock.steps,
             "skipped": 0,
@@ -190,7 +199,7 @@ class DlaStepper(Stepper):
             SIGHT=clearance.SIGHT,
             LAUNCH_GAP=LAUNCH_GAP,
             CLAIM_SIDE=CLAIM_SIDE,
-            FEWEST_WALKERS=FEWEST_WALKERS,
+            CLAIM_REACH=CLAIM_REACH,
             MOST_WALKERS=MOST_WALKERS,
         )
 

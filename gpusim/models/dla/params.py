@@ -1,5 +1,6 @@
 """The parameters, arrays and measures of aggregation."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -7,10 +8,10 @@ import numpy as np
 from gpusim.arrays import Array
 from gpusim.params import Params, param
 
-MOST_DISCS = 2**22
+MOST_DISCS = 3_000_000
 MOST_WALKERS = 2**15
-FEWEST_WALKERS = 4  # Brownian ones, however small the cluster is
 LAUNCH_GAP = 8.0  # from the farthest disc to where Brownian walkers start
+CLAIM_REACH = 2.0  # from farther than this, no move of 1 can touch a disc
 LAUNCH_NUMBERS = 2**31  # they wrap around here
 
 
@@ -49,12 +50,13 @@ class DlaParams(Params):
     )
     stickiness: float = param(1.0, "Chance that a walker sticks where it touches", 0, 1)
     moves: int = param(64, "Moves of a Brownian walker in a step", 1, 256)
-    discs_per_walker: int = param(
-        40,
-        "Discs for each Brownian walker in flight; too few thicken the cluster",
-        1,
-        MOST_DISCS,
-        slider=(1, 200),
+    crowding: float = param(
+        0.25,
+        "Brownian walkers in flight, over the square root of the count of discs. More thicken the "
+        "cluster; 0 leaves one at a time",
+        0,
+        20,
+        slider=(0, 5),
     )
 
     @property
@@ -84,10 +86,15 @@ class DlaParams(Params):
     def moves_per_step(self) -> int:
         return self.moves if self.brownian else 1
 
+    @property
+    def crowding_in_1024ths(self) -> int:
+        """So that no count of walkers hangs on rounding."""
+        return round(self.crowding * 1024)
+
     def walkers_allowed(self, discs: int) -> int:
         if not self.brownian:
             return MOST_WALKERS
-        return min(FEWEST_WALKERS + discs // self.discs_per_walker, MOST_WALKERS)
+        return min(1 + math.isqrt(discs) * self.crowding_in_1024ths // 1024, MOST_WALKERS)
 
 
 def at_size(discs: int) -> dict[str, float]:

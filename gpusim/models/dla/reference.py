@@ -3,13 +3,12 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpusim.arrays import State
 from gpusim.model import Clock
 from gpusim.models.dla import luck, world
-from gpusim.models.dla.params import LAUNCH_NUMBERS, DlaParams
-from gpusim.models.dla.walking import FLYING, Course, Walkers
+from gpusim.models.dla.params import CLAIM_REACH, LAUNCH_NUMBERS, DlaParams
+from gpusim.models.dla.walking import FLYING, Claims, Course, Walkers
 from gpusim.models.dla.world import Rows
 from gpusim.models.pairs import Floats
 
@@ -23,7 +22,9 @@ def finished(params: DlaParams, state: State, clock: Clock) -> bool:
 def step(params: DlaParams, state: State, clock: Clock) -> State:
     if world.is_full(params, state["position"]):
         return state  # the last launches are still on their way
-    return _drop(params, state, clock) if params.straight else _walk(params, state, clock)
+    if params.straight:
+        return _drop(params, state, clock)
+    return settled(params, state, clock, walked(params, state, clock))
 
 
 def _drop(params: DlaParams, state: State, clock: Clock) -> State:
@@ -57,31 +58,35 @@ def landing(clock: Clock, travel: float) -> int:
     return clock.steps + max(math.ceil(travel), 1)
 
 
-def _walk(params: DlaParams, state: State, clock: Clock) -> State:
+def walked(params: DlaParams, state: State, clock: Clock) -> Walkers:
+    """Where each walker's step ends: on a disc, after its last move, or where it gives way."""
     course, walkers = Course(params, state["position"]), in_flight(state)
+    trail = []
     for numbers in luck.draws(clock.seed, clock.steps, state["launch"], params.moves_per_step):
-        if (walkers.fate == FLYING).any():
-            walkers = course.move(walkers, numbers)
-    ends = walkers._replace(position=course.places(walkers))
-    return settled(params, state, clock, ends, (ends.fate >= 0) & ~preceded(params, ends))
+        trail.append(walkers)
+        walkers = course.move(walkers, numbers)
+        if (walkers.fate != FLYING).all():
+            break
+    place, heading, fate = course.places(walkers), walkers.heading, walkers.fate
+
+    (stopped,) = np.nonzero(fate >= 0)
+    claims = Claims(place[stopped], stopped, np.full(len(stopped), CLAIM_REACH))
+    points = np.stack([earlier.position for earlier in trail])
+    barred = np.stack([earlier.fate == FLYING for earlier in trail])
+    barred[barred] = claims.bar(params, points[barred], np.nonzero(barred)[1])
+    (waiting,) = np.nonzero(barred.any(axis=0))
+    place[waiting] = points[barred.argmax(axis=0)[waiting], waiting]
+    heading[waiting], fate[waiting] = state["heading"][waiting], FLYING
+    return Walkers(place, heading, fate)
 
 
 def in_flight(state: State) -> Walkers:
     return Walkers(state["walker"], state["heading"], np.full(len(state["launch"]), FLYING))
 
 
-def preceded(params: DlaParams, ends: Walkers, within: float = 1.0) -> NDArray[np.bool_]:
-    """Which walkers have stopped too near to where an earlier launch stopped."""
-    (stopped,) = np.nonzero(ends.fate >= 0)
-    pairs = world.nearby(params, ends.position[stopped]).query_pairs(within, output_type="ndarray")
-    return np.isin(np.arange(len(ends.fate)), stopped[pairs.max(axis=1)])
-
-
-def settled(
-    params: DlaParams, state: State, clock: Clock, ends: Walkers, stuck: NDArray[np.bool_]
-) -> State:
+def settled(params: DlaParams, state: State, clock: Clock, ends: Walkers) -> State:
     """The stuck get their rows in launch order until growth ends, and new walkers set out."""
-    place, parent = ends.position[stuck], ends.fate[stuck]
+    place, parent = ends.position[ends.fate >= 0], ends.fate[ends.fate >= 0]
     (beyond,) = np.nonzero(world.reach_of(params, place) > params.limit)
     room = min([params.max_discs - len(state["position"]), *(beyond + 1)])
     after = grown(state, place[:room], parent[:room], clock.steps + 1)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpusim.models.dla import world
 from gpusim.models.dla.clearance import Clearance
@@ -24,7 +25,26 @@ class Walkers(NamedTuple):
         return Walkers(self.position[which], self.heading[which], self.fate[which])
 
 
+class Claims(NamedTuple):
+    """The ground around the places where walkers have stopped in this step."""
+
+    place: Floats
+    owner: Rows  # the walker's index, which follows the order of launch
+    reach: Floats
+
+    def bar(self, params: DlaParams, position: Floats, walker: Rows) -> NDArray[np.bool_]:
+        """Which walkers stand on ground that an earlier launch has claimed."""
+        pairs = world.nearby(params, position).sparse_distance_matrix(
+            world.nearby(params, self.place), self.reach.max(initial=0), output_type="ndarray"
+        )
+        point, claim = pairs["i"], pairs["j"]
+        barred = (pairs["v"] < self.reach[claim]) & (self.owner[claim] < walker[point])
+        return np.bincount(point[barred], minlength=len(position)) > 0
+
+
 class Course:
+    """The cluster as walkers meet it."""
+
     def __init__(self, params: DlaParams, discs: Floats) -> None:
         self._params, self._discs = params, discs
         self._tree = world.nearby(params, discs)

@@ -1,7 +1,7 @@
 """How the shared tests try this model."""
 
 # A source and parameters that step fast on both backends, and fill no whole group of threads.
-SMALL = "dla/coral", {"radius": 61.3, "max_discs": 900, "moves": 12, "discs_per_walker": 3}
+SMALL = "dla/coral", {"radius": 61.3, "max_discs": 900, "moves": 12, "crowding": 4}
 
 # A live parameter, and a value that changes the run.
 LIVE_CHANGE = {"stickiness": 0.3}

@@ -1,0 +1,130 @@
+"""Brownian aggregation beside a serial numba walker, and how its time and memory scale."""
+
+import math
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+import gpusim
+from benchmarks.harness import Result, median_seconds, speedup
+from gpusim.models.dla.clearance import LEVELS, SIGHT
+from gpusim.models.dla.params import LAUNCH_GAP, at_size
+
+BORDER = 2 * SIGHT + 1
+OCCUPIED = SIGHT**2 + 1
+Bytes, Rows, Floats = NDArray[np.uint8], NDArray[np.int32], NDArray[np.float64]
+
+
+@numba.njit(fastmath=True, inline="always")
+def _index(half: int, starts: Rows, level: int, x: int, y: int) -> int:
+    side = (half >> 2 * level) + 2 * BORDER
+    column = min(max((x >> 2 * level) + BORDER, 0), side - 1)
+    return starts[level] + min(max((y >> 2 * level) + BORDER, 0), side - 1) * side + column
+
+
+@numba.njit(fastmath=True)
+def _occupy(nearness: Bytes, half: int, starts: Rows, x: int, y: int) -> None:
+    for level in range(LEVELS):
+        center, side = _index(half, starts, level, x, y), (half >> 2 * level) + 2 * BORDER
+        if nearness[center] == OCCUPIED:
+            return
+        nearness[center] = OCCUPIED
+        for j in range(-SIGHT, SIGHT + 1):
+            for i in range(-SIGHT, SIGHT + 1):
+                near = SIGHT**2 - max(abs(i) - 1, 0) ** 2 - max(abs(j) - 1, 0) ** 2
+                nearness[center + j * side + i] = max(nearness[center + j * side + i], near)
+
+
+@numba.njit(fastmath=True)
+def serial_growth(count: int, half: int, random: np.random.Generator) -> Floats:
+    """One walker at a time, with the jumps, contacts and returns of gpusim's."""
+    starts = np.zeros(LEVELS + 1, np.int32)
+    for level in range(LEVELS):
+        starts[level + 1] = starts[level] + ((half >> 2 * level) + 2 * BORDER) ** 2
+    nearness, first = np.zeros(starts[LEVELS], np.uint8), np.zeros(starts[1], np.int32)
+    discs, following = np.zeros((count + 1, 2)), np.zeros(count + 1, np.int32)  # from row 1
+    x = y = extent = 0.0
+    for new in range(1, count + 1):
+        discs[new] = x, y
+        cell_x, cell_y = (math.floor(x) + half) >> 1, (math.floor(y) + half) >> 1
+        cell = _index(half, starts, 0, cell_x, cell_y)
+        following[new], first[cell] = first[cell], new
+        _occupy(nearness, half, starts, cell_x, cell_y)
+        extent = max(extent, math.hypot(x, y))
+        rim = extent + LAUNCH_GAP
+        dx, dy = _unit(random)
+        x, y, travel = rim * dx, rim * dy, 2.0
+        while travel > 1:
+            dx, dy = _unit(random)
+            cell_x, cell_y = (math.floor(x) + half) >> 1, (math.floor(y) + half) >> 1
+            squared = 0
+            for level in range(LEVELS):
+                gap = SIGHT**2 - nearness[_index(half, starts, level, cell_x, cell_y)]
+                if gap <= 0:  # so it is at every coarser level
+                    break
+                squared = max(squared, gap << 4 * level)
+            if squared:
+                stride = 2 * math.sqrt(squared) - 1
+            else:
+                left, right = math.floor(x + min(dx, 0) - 1), math.floor(x + max(dx, 0) + 1)
+                low, high = math.floor(y + min(dy, 0) - 1), math.floor(y + max(dy, 0) + 1)
+                for j in range((low + half) >> 1, ((high + half) >> 1) + 1):
+                    for i in range((left + half) >> 1, ((right + half) >> 1) + 1):
+                        row = first[(j + BORDER) * (half + 2 * BORDER) + i + BORDER]
+                        while row:
+                            ox, oy = discs[row, 0] - x, discs[row, 1] - y
+                            along, chord = ox * dx + oy * dy, 1 - (oy * dx - ox * dy) ** 2
+                            if chord > 0 and along > 0:
+                                travel = min(travel, along - math.sqrt(chord))
+                            row = following[row]
+                stride = min(travel, 1.0)
+            x, y = x + stride * dx, y + stride * dy
+            if x * x + y * y > 4 * rim * rim:
+                a, u = rim / math.hypot(x, y), complex(*_unit(random))
+                back = complex(x, y) * a * (u + a) / (1 + a * u)
+                x, y = back.real, back.imag
+    return discs[1:]
+
+
+@numba.njit(fastmath=True, inline="always")
+def _unit(random: np.random.Generator) -> tuple[float, float]:
+    angle = np.float32(math.tau * random.random())
+    return math.cos(angle), math.sin(angle)
+
+
+def growing(discs: int) -> Callable[[], None]:
+    def run() -> None:
+        with gpusim.Simulation("dla/coral", **at_size(discs)) as sim:
+            sim.step(10**9)
+            assert len(sim.state["position"]) == discs
+
+    return run
+
+
+def peak_mib(discs: int) -> float:
+    """Of a fresh process that grows them. A software driver's buffers count toward it."""
+    script = (
+        f"import resource, benchmarks.dla; benchmarks.dla.growing({discs})();"
+        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", script])) / 1024
+
+
+def run() -> Iterator[Result]:
+    random, half = np.random.default_rng(1), int(at_size(100_000)["radius"])
+    ours, peer = median_seconds(growing(100_000), lambda: serial_growth(100_000, half, random))
+    yield speedup("Brownian DLA, 100,000 discs", ours, "serial numba walker", peer, 1)
+
+    (million,) = median_seconds(growing(1_000_000), rounds=1)
+    verdict = f"{million / ours:.1f} times the time; target at most 15"
+    beside = f"100,000 discs, {ours:.2f} s"
+    yield Result("... a million discs", f"{million:.1f} s", beside, verdict, million <= 15 * ours)
+
+    large, small = peak_mib(1_000_000), peak_mib(100_000)
+    verdict = f"{large / small:.1f} times the memory; target at most 11, and under 2 GB"
+    met = large <= 11 * small and large < 2e9 / 2**20
+    yield Result("... its memory", f"{large:.0f} MiB", f"100,000, {small:.0f} MiB", verdict, met)
