@@ -12,7 +12,7 @@ from gpusim.params import known_keys
 
 State: TypeAlias = dict[str, NDArray[Any]]
 
-LARGEST = 1e30  # beyond this, single precision is about to overflow, and a run has blown up
+LARGEST = 1e36  # beyond this, single precision is about to overflow, and a run has blown up
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ SMALL = {"count": 120, "width": 30, "height": 30}
 SET_SMALL = [word for name, value in SMALL.items() for word in ("--set", f"{name}={value}")]
 ROOT = Path(__file__).parent.parent
 
-# With a time step of 1e6, the second body passes 1e30, where a run counts as blown up.
+# With a time step of 1e6, the second body passes 1e36, where a run counts as blown up.
 FLYAWAY = """
 model = "gravity"
 [params]
@@ -21,7 +21,7 @@ merge_radius = 0
 dt = 1e-9
 [state]
 position = [[0, 0], [1, 0]]
-velocity = [[0, 0], [1e25, 0]]
+velocity = [[0, 0], [1e31, 0]]
 mass = [1, 1]
 """
 

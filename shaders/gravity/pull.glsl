@@ -9,7 +9,12 @@ uniform real softening_squared;
 // (m d / r^3, m / r), where r^2 = |d|^2 + softening^2
 real4 pull(real3 here, real4 other) {
     real3 d = other.xyz - here;
-    real inverse = inversesqrt(softening_squared + d.x * d.x + d.y * d.y + d.z * d.z);
+    real squared = softening_squared + d.x * d.x + d.y * d.y + d.z * d.z;
+    real inverse = inversesqrt(squared);
+#if DOUBLE  // OpenGL promises only single precision for that root, so take a third-order step
+    real off = 1.0 - squared * inverse * inverse;
+    inverse += inverse * off * (0.5 + 0.375 * off);
+#endif
 #if SINGULAR
     if (d == real3(0.0)) return real4(d, softening_squared > 0.0 ? other.w * inverse : 0.0);
 #endif

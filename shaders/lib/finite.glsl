@@ -5,7 +5,7 @@ uniform uint unchecked_steps;  // taken before this dispatch
 
 layout(std430) buffer FirstBad { uint first_bad; };
 
-const float LARGEST = 1e30;  // as in arrays.py
+const float LARGEST = 1e36;  // as in arrays.py
 
 // A driver may assume that there is no NaN, so look at the bits: they order like the magnitudes.
 void require_finite(real3 value, uint steps_on) {

@@ -6,9 +6,9 @@ from gpusim.errors import NotFiniteError
 
 
 def runaway(source, count, backend, **params):
-    """The last body passes 1e30 in step 304."""
+    """The last body passes 1e36 in step 304."""
     position, velocity = np.c_[np.arange(count), np.zeros(count)], np.zeros((count, 2))
-    velocity[-1, 0] = 1e30 / 303.5
+    velocity[-1, 0] = 1e36 / 303.5
     state = {"position": position, "velocity": velocity}
     return gpusim.Simulation(source, backend=backend, state=state, g=0, **params)
 
@@ -40,7 +40,7 @@ def test_names_the_step_and_spares_good_data(backend, source, count, params, tmp
 @pytest.mark.parametrize(("count", "solver"), [(2, "direct"), (50, "direct"), (50, "tree")])
 def test_an_overflowing_force_is_caught(backend, count, solver):
     position = np.c_[np.arange(count) * 1e-9, np.zeros(count)]
-    state = {"position": position, "mass": np.full(count, 1e28)}
+    state = {"position": position, "mass": np.full(count, 1e30)}
     settings = {"softening": 0, "merge_radius": 0, "solver": solver}
     sim = gpusim.Simulation("gravity/sandbox", backend=backend, state=state, **settings)
     with pytest.raises(NotFiniteError, match="step 1;"):

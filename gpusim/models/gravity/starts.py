@@ -57,9 +57,9 @@ def _thrown(params: GravityParams, random: Generator, position: Floats) -> State
 
 
 def plummer(params: GravityParams, random: Generator) -> State:
-    """Equal masses, drawn as by Aarseth, Henon and Wielen (1974)."""
+    """Equal masses, drawn as by Aarseth, Henon and Wielen (1974), but one to each shell of mass."""
     count, scale = params.count, PLUMMER_SCALE * params.radius
-    within = random.uniform(0, PLUMMER_MASS_KEPT, count) ** (2 / 3)
+    within = (PLUMMER_MASS_KEPT * (random.permutation(count) + 0.5) / count) ** (2 / 3)
     distance = scale * np.sqrt(within / (1 - within))
     escape = np.sqrt(2 * params.g * params.total_mass / np.hypot(distance, scale))
     # Their density q^2 (1 - q^2)^3.5 of q = speed / escape makes q^2 a beta variate.

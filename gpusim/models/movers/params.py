@@ -16,12 +16,12 @@ class MoversParams(Params):
     count: int = param(
         7, "Movers and attractors together", 0, 2**20, slider=(2, 100), restarts=True
     )
-    g: float = param(1.0, "Strength of the pull", 0, 1e6, slider=(0, 5))
+    g: float = param(1.0, "Strength of the pull", 0, 1e4, slider=(0, 5))
     min_distance: float = param(
-        5.0, "Nearer than this, the pull grows no more", 1e-3, 1e6, unit="units", slider=(1, 25)
+        5.0, "Nearer than this, the pull grows no more", 0.01, 1e6, unit="units", slider=(1, 25)
     )
     max_distance: float = param(
-        25.0, "Farther than this, it falls no more", 1e-3, 1e6, unit="units", slider=(25, 200)
+        25.0, "Farther than this, it falls no more", 0.01, 1e6, unit="units", slider=(25, 200)
     )
     repulsion_radius: float = param(
         50.0, "Movers nearer than this push each other", 0, 1e6, unit="units", slider=(0, 200)
@@ -52,9 +52,9 @@ class MoversParams(Params):
         slider=(-10, 10),
         restarts=True,
     )
-    mover_mass: float = param(10.0, "Mass of a mover", LIGHTEST, 1e9, slider=(1, 50), restarts=True)
+    mover_mass: float = param(10.0, "Mass of a mover", LIGHTEST, 1e6, slider=(1, 50), restarts=True)
     attractor_mass: float = param(
-        100.0, "Mass of an attractor", LIGHTEST, 1e9, slider=(1, 500), restarts=True
+        100.0, "Mass of an attractor", LIGHTEST, 1e6, slider=(1, 500), restarts=True
     )
     nudge: float = param(
         0.001,
@@ -84,7 +84,9 @@ class MoversParams(Params):
 ARRAYS = {
     "position": Array(("count", 2), np.float64, "x, y, with y up"),
     "velocity": Array(("count", 2), np.float64, "Units per step"),
-    "mass": Array(("count",), np.float64, "How hard it pulls, and resists a push", LIGHTEST, 1e15),
+    "mass": Array(
+        ("count",), np.float64, "How hard it pulls, and resists a push", LIGHTEST / 2, 1e15
+    ),
     "pinned": Array(("count",), np.bool_, "True for an attractor, which pulls but never moves"),
     "color": Array(("count",), np.float64, "Place along the palette, 0 to 1", 0, 1),
 }

@@ -17,7 +17,7 @@ from gpusim.params import Params, param
 
 class BodySettings(Params):
     kind: Literal["mover", "attractor"] = param("mover", "An attractor pulls but never moves")
-    mass: float = param(10.0, "Mass of the new body", LIGHTEST, 1e9, slider=(1, 300))
+    mass: float = param(10.0, "Mass of the new body", LIGHTEST, 1e6, slider=(1, 300))
     color: float = param(0.55, "Its place along the palette", 0, 1)
 
 

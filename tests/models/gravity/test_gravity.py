@@ -52,7 +52,7 @@ def test_every_way_of_stepping_matches_the_reference_and_measures_alike(integrat
             {"solver": "tree"},
         ),
         ("body.xyz + first_drift", "body.xyz + 0.99 * first_drift", {}),
-        ("inversesqrt(", "inversesqrt(1.0000001lf * ", {"dtype": "float64"}),
+        ("g_dt * field[row]", "1.000000001lf * g_dt * field[row]", {"dtype": "float64"}),
     ],
 )
 def test_compare_catches_a_wrong_shader(break_shader, right, wrong, settings):
@@ -131,7 +131,7 @@ def test_an_empty_world(backend, solver):
         ({"solver": "tree", "dtype": "float64"}, "float32"),
         ({"state": {"id": [4, 4, 5]}}, "id holds 4 twice"),
         ({"state": {"mass": [1, -1, 1]}}, "mass holds -1"),
-        ({"state": {"mass": [1e30] * 3}}, "add up"),
+        ({"state": {"mass": [1e36] * 3}}, "add up"),
     ],
 )
 def test_refusals(overrides, cause):

@@ -108,3 +108,18 @@ def test_binary_keeps_its_planets_for_ten_minutes_on_screen():
     sim = gpusim.Simulation("gravity/binary")
     sim.step(int(sim.look.steps_per_frame * 60 * 600))
     assert np.linalg.norm(sim.state["position"], axis=1).max() < 1.6 * sim.params.radius
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_year_in_si_units(dtype):
+    earth = [1.496e11, 0, 0]
+    state = {
+        "position": [[0, 0, 0], earth],
+        "velocity": [[0, 0], [0, 29_785]],
+        "mass": [1.9885e30, 6e24],
+    }
+    settings = {"g": 6.6743e-11, "dt": 3600, "dtype": dtype}
+    sim = gpusim.Simulation("gravity/figure-eight", state=state, **settings)
+    sim.step(round(365.256 * 24))
+    assert sim.state["position"][1] == pytest.approx(earth, abs=3e8)
+    assert gpusim.compare(sim, steps=3).passed

@@ -52,9 +52,9 @@ def test_arrays_left_out_start_plainly():
     assert not state["velocity"].any()
 
 
-@pytest.mark.parametrize("count", [1000, pytest.param(6000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [1500, pytest.param(6000, marks=pytest.mark.long)])
 def test_plummer_sphere_lasts_ten_crossing_times(count):
-    sim = gpusim.Simulation("gravity/cluster", count=count)
+    sim = gpusim.Simulation("gravity/cluster", count=count, dt=0.06)
     params, energy, radius = sim.params, sim.measure()["energy"], half_radius(sim)
     scale = 0.3 * params.radius
     assert radius == pytest.approx(1.305 * scale, rel=0.06)
