@@ -27,16 +27,18 @@ def run() -> Iterator[Result]:
         population = f"20: {sim.measure()['population']:,.0f}"
         assert bgolly(torus, 20).splitlines()[-1] == population, "the peer follows another rule"
 
-        # Golly is faster without edges, and its time to load the file is taken off.
+        # Golly is much faster without edges, so it gets both. Its time to load is taken off.
         plane.write_text(torus.read_text().replace(f":T{sim.params.width},{sim.params.height}", ""))
-        ours, peer, loading = median_seconds(
+        ours, on_torus, on_plane, loading = median_seconds(
             stepping(sim, GENERATIONS),
+            lambda: bgolly(torus, GENERATIONS, "-q", "-q"),
             lambda: bgolly(plane, GENERATIONS, "-q", "-q"),
             lambda: bgolly(plane, 0, "-q", "-q"),
             rounds=3,
         )
     work = f"Life, 2048 x 2048 soup, {GENERATIONS} generations"
-    yield speedup(work, ours, "bgolly", peer - loading, 4)
+    yield speedup(work, ours, "bgolly on the same torus", on_torus - loading, 4)
+    yield speedup(work, ours, "bgolly on an endless plane", on_plane - loading, 4)
 
     large = gpusim.Simulation("life/soup", backend="gpu", **at_size(10 * CELLS))
     times = median_seconds(stepping(sim, 50), stepping(large, 50))
