@@ -71,4 +71,9 @@ void main() {
         disc_count = count;
         launched = (launched + taken) & LARGEST_INT;
     }
+
+    // Before Mesa 25, llvmpipe allows a thread 65,535 turns, and then one of each further loop.
+    int turns = 0;
+    while (turns < min(half_width, 2)) turns++;
+    if (turns < 2) cut_short = 1;
 }

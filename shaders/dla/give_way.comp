@@ -11,7 +11,7 @@ layout(std430) buffer Moved { Walker moved[]; };
 layout(std430) buffer Fates { ivec2 fates[]; };  // (fate, moves begun)
 
 bool is_claimed(vec2 position, int index) {
-    int claim = texelFetch(squares, square_of(position)).x - 1;
+    int claim = texelFetch(squares, square_at(ivec2(floor(position)))).x - 1;
     while (claim != NONE) {
         vec3 listed = texelFetch(claims, claim).xyz;
         vec2 offset = wrapped(listed.xy - position);

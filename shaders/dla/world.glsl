@@ -21,6 +21,7 @@ layout(std430) buffer Status {
     int extent_bits;   // a float that is never negative, so its bits keep its order
     int last_arrival;
     int first_beyond;  // the first walker of this step to stop past the limit
+    int cut_short;     // whether the driver has stopped a loop
 };
 
 const int NONE = -1;

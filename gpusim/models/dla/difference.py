@@ -13,7 +13,7 @@ from gpusim.model import Clock, Difference
 from gpusim.models.dla import reference, world
 from gpusim.models.dla.doubt import possible_ends
 from gpusim.models.dla.params import DlaParams
-from gpusim.models.dla.walking import FLYING, LOST, Walkers
+from gpusim.models.dla.walking import FLYING, LOST
 from gpusim.models.dla.world import Rows
 from gpusim.models.pairs import Floats
 

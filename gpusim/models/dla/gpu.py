@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpusim.arrays import State
+from gpusim.errors import RunError
 from gpusim.gl.buffer import Buffer
 from gpusim.gl.device import Device
 from gpusim.gl.kernel import Kernel
@@ -33,12 +34,14 @@ class Status(NamedTuple):
     extent_bits: int = 0
     last_arrival: int = 0
     first_beyond: int = 2**31 - 1
+    cut_short: int = 0
 
 
 class DlaStepper(Stepper):
     _most_discs: int
     _most_walkers: int
     _most_extent: float
+    _survey: Survey | None = None
 
     def __init__(self, device: Device, params: DlaParams, state: State, clock: Clock) -> None:
         self._device, self._params = device, params
@@ -71,7 +74,7 @@ class DlaStepper(Stepper):
 
     def step(self, clock: Clock) -> None:
         params = self._params
-        self._bindings["now"] = clock.steps
+        self._bindings["now"], self._survey = clock.steps, None
         if params.straight:
             for done in range(0, params.rate, self._drop.group_size):
                 launches = min(params.rate - done, self._drop.group_size)
@@ -121,6 +124,10 @@ class DlaStepper(Stepper):
         return measures.measure(self._params, self.read(), clock)
 
     def survey(self, clock: Clock) -> Survey:
+        self._survey = self._survey or self._surveyed(clock)
+        return self._survey
+
+    def _surveyed(self, clock: Clock) -> Survey:
         status, found = self._status(), Buffer(self._device, np.int32, 3)
         kernel, count = self._kernel("survey", 256), status.disc_count
         self._run(kernel, count, now=clock.steps, flights=self._flights, survey=found)
@@ -134,7 +141,10 @@ class DlaStepper(Stepper):
 
     def _look(self) -> Status:
         """Read the counters. Until the next look, each step only raises bounds on them."""
-        self._seen, self._unseen = Status(*self._counters.read().tolist()), 0
+        status = Status(*self._counters.read().tolist())
+        if status.cut_short:
+            raise RunError(f"{self._device.name} gave up on a long flight; use the CPU backend")
+        self._seen, self._unseen = status, 0
         self._most_discs, self._most_walkers = self._seen.disc_count, self._seen.walker_count
         self._most_extent = _as_float(self._seen.extent_bits)
         return self._seen

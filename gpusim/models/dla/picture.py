@@ -10,7 +10,7 @@ from gpusim.picture import Frame, Only, Picture, Points, Shade
 COLORINGS = ("arrival", "tree", "depth", "flight")
 GOLDEN_RATIO = (1 + 5**0.5) / 2  # spreads any run of trees evenly around the palette
 SMALLEST_VIEW = 24  # diameters, from the middle to the edge
-DUST = 0.12  # brightness of walkers, unless they are what the coloring shows
+DUST = 0.25  # brightness of walkers, unless they are what the coloring shows
 
 
 def picture(params: DlaParams, look: Look, stepper: Stepper, clock: Clock) -> Picture:
