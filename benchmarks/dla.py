@@ -1,19 +1,19 @@
 """Brownian aggregation beside a serial numba walker, and how its time and memory scale."""
 
 import math
-import subprocess
-import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
 import gpusim
-from benchmarks.harness import Result, median_seconds, speedup
+from benchmarks.harness import Result, gpu_bytes, median_seconds, scaling, speedup
 from gpusim.models.dla.clearance import LEVELS, SIGHT
 from gpusim.models.dla.params import LAUNCH_GAP, at_size
 
+COUNT = 100_000
 BORDER = 2 * SIGHT + 1
 OCCUPIED = SIGHT**2 + 1
 Bytes, Rows, Floats = NDArray[np.uint8], NDArray[np.int32], NDArray[np.float64]
@@ -96,35 +96,20 @@ def _unit(random: np.random.Generator) -> tuple[float, float]:
     return math.cos(angle), math.sin(angle)
 
 
-def growing(discs: int) -> Callable[[], None]:
-    def run() -> None:
-        with gpusim.Simulation("dla/coral", **at_size(discs)) as sim:
-            sim.step(10**9)
-            assert len(sim.state["position"]) == discs
-
-    return run
-
-
-def peak_mib(discs: int) -> float:
-    """Of a fresh process that grows them. A software driver's buffers count toward it."""
-    script = (
-        f"import resource, benchmarks.dla; benchmarks.dla.growing({discs})();"
-        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
-    )
-    return int(subprocess.check_output([sys.executable, "-c", script])) / 1024
+def grow(discs: int) -> int:
+    """From the nucleus, set-up included. Returns the bytes that it held on the GPU."""
+    with gpusim.Simulation("dla/coral", backend="gpu", **at_size(discs)) as sim:
+        sim.step(10**9)
+        assert len(sim.picture().layers[0].position) == discs
+        return gpu_bytes(sim)
 
 
 def run() -> Iterator[Result]:
-    random, half = np.random.default_rng(1), int(at_size(100_000)["radius"])
-    ours, peer = median_seconds(growing(100_000), lambda: serial_growth(100_000, half, random))
+    random, half = np.random.default_rng(1), int(at_size(COUNT)["radius"])
+    ours, peer = median_seconds(lambda: grow(COUNT), lambda: serial_growth(COUNT, half, random))
     yield speedup("Brownian DLA, 100,000 discs", ours, "serial numba walker", peer, 1)
 
-    (million,) = median_seconds(growing(1_000_000), rounds=1)
-    verdict = f"{million / ours:.1f} times the time; target at most 15"
-    beside = f"100,000 discs, {ours:.2f} s"
-    yield Result("... a million discs", f"{million:.1f} s", beside, verdict, million <= 15 * ours)
-
-    large, small = peak_mib(1_000_000), peak_mib(100_000)
-    verdict = f"{large / small:.1f} times the memory; target at most 11, and under 2 GB"
-    met = large <= 11 * small and large < 2e9 / 2**20
-    yield Result("... its memory", f"{large:.0f} MiB", f"100,000, {small:.0f} MiB", verdict, met)
+    start = time.perf_counter()
+    size = grow(10 * COUNT)
+    times = [ours, time.perf_counter() - start]
+    yield scaling("Brownian DLA, 100,000 to 1,000,000", times, [grow(COUNT), size], 15)

@@ -7,6 +7,8 @@
 layout(std430) writeonly buffer NewDiscs { vec4 new_discs[]; };
 layout(std430) buffer Lineage { ivec4 lineage[]; };  // (parent, arrival, tree, generation)
 
+uniform int two;  // a bound that the compiler can't see
+
 shared vec2 places[GROUP_SIZE];
 shared bool hits[GROUP_SIZE];
 shared ivec4 lineages[GROUP_SIZE];
@@ -74,6 +76,6 @@ void main() {
 
     // Before Mesa 25, llvmpipe allows a thread 65,535 turns, and then one of each further loop.
     int turns = 0;
-    while (turns < min(half_width, 2)) turns++;
+    while (turns < two) turns++;
     if (turns < 2) cut_short = 1;
 }

@@ -55,12 +55,11 @@ def _follow_flights(
         arrival = min(max(int(actual["arrival"][len(discs)]), soonest), last)
         state = reference.grown(state, place, parent, arrival)
         error = max(error, off[0], went - latest)
-        borderline += parent[0] != row or state["arrival"][-1] != max(
-            reference.landing(clock, min(travel, went + 1)), state["arrival"][row]
-        )
+        due = max(reference.landing(clock, min(travel, went + 1)), state["arrival"][row])
+        borderline += (int(parent[0]), int(state["arrival"][-1])) != (row, due)
         if world.is_full(params, state["position"]):
             break
-    return state, float(error), int(borderline)
+    return state, float(error), borderline
 
 
 def _follow_walks(

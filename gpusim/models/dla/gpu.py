@@ -196,6 +196,7 @@ class DlaStepper(Stepper):
             "seed": divmod(clock.seed, 2**32),
             "now": clock.steps,
             "skipped": 0,
+            "two": 2,
         }
 
     def _kernel(self, name: str, group_size: int) -> Kernel:

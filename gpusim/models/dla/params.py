@@ -99,7 +99,7 @@ class DlaParams(Params):
 
 def at_size(discs: int) -> dict[str, float]:
     """A world in which a Brownian cluster of that many discs has room."""
-    return {"max_discs": discs, "radius": round(discs ** (1 / 1.71)) + 100}
+    return {"max_discs": discs, "radius": round(discs ** (1 / 1.71)) + 60}
 
 
 ARRAYS = {
