@@ -43,8 +43,8 @@ def first_frame(launch: Any) -> Result:
 
 def frame_rate(launch: Any) -> Result:
     with launch("play", "--size", "1280x720") as user:
-        first, started = user.wait(lambda now: now.steps > 600), time.perf_counter()
-        time.sleep(10)
+        first, started = user.wait(lambda now: now.steps > 300), time.perf_counter()
+        time.sleep(5)
         last, seconds = user.now, time.perf_counter() - started
     rate = (last.moved - first.moved) / seconds
     ours = f"{rate:.1f} frames/s, {(last.steps - first.steps) / seconds:.0f} steps/s"

@@ -48,7 +48,8 @@ class Controls:
                 value = self._slider(name, value, declared, change)
                 imgui.same_line()
             if (typed := entry(name, _text(value))) is not None:
-                change(name, typed.strip() or None, True)
+                unset = declared.default is None and not typed.strip()
+                change(name, None if unset else typed, True)
 
     def _slider(self, name: str, value: Any, declared: Declaration, change: Change) -> Any:
         """A parameter of the start changes on release, as each change restarts the run."""

@@ -6,9 +6,10 @@ from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
 from threading import Thread
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from gpusim.arrays import State
+from gpusim.files.sources import Source
 from gpusim.simulation import Simulation
 
 T = TypeVar("T")
@@ -22,6 +23,11 @@ class LiveSimulation(Simulation):
     attend: Callable[[], bool]
     _slice = 1  # steps
     _timed: object = None  # the parameters under which that many filled a slice
+
+    def __init__(self, source: Source, **arguments: Any) -> None:
+        super().__init__(source, **arguments)
+        shown = self._preset.name.encode(errors="replace").decode()  # a file's may be any bytes
+        self._preset = replace(self._preset, name=shown)
 
     def step(self, count: int = 1) -> None:
         if self.params != self._timed:

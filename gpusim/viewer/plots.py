@@ -58,6 +58,8 @@ class Plots:
             steps = np.array(self.steps[: len(samples)], float)
             line = implot.Spec(line_color=color(theme.accent), line_weight=em(0.12))
             implot.plot_line(self._chosen, steps, values, line)
+            dot = implot.Spec(line_color=color(theme.accent), marker_size=em(0.18))
+            implot.plot_scatter("##latest", steps[-1:], values[-1:], dot)
             implot.end_plot()
 
 
