@@ -55,6 +55,7 @@ class Canvas:
                 recording.add_frame(playback.sim)
             except GpusimError:  # the disk is full, say: the video ends, and the run needn't
                 self.recording = None
+                recording.close()
                 raise
 
     def draw(self, dim: float) -> None:

@@ -11,6 +11,7 @@ from gpusim.errors import GpusimError
 from gpusim.gl.context import INSTALL_ADVICE, adopt_window
 from gpusim.render.renderer import DEFAULT_SIZE
 
+LEAST_SIDE = 64  # pixels
 # Other keys go by the character that they type, so that + and - are right on every layout.
 NAMED_KEYS = {
     glfw.KEY_LEFT: "Left",
@@ -37,6 +38,7 @@ class Window:
         if not glfw.init():
             raise NoDisplayError("there is no display to open a window on")
         self.handle = _create(size or DEFAULT_SIZE, scaled=size is None)
+        glfw.set_window_size_limits(self.handle, *[LEAST_SIDE] * 2, *[glfw.DONT_CARE] * 2)
         if monitor is not None:
             self._center_on(monitor)
         glfw.make_context_current(self.handle)
@@ -57,9 +59,9 @@ class Window:
 
     @property
     def pixels(self) -> tuple[int, int]:
-        """The framebuffer's size: twice the window's on a dense display, and never 0."""
+        """The framebuffer's size: twice the window's on a dense display, and never tiny."""
         width, height = glfw.get_framebuffer_size(self.handle)
-        return max(width, 1), max(height, 1)
+        return max(width, LEAST_SIDE), max(height, LEAST_SIDE)
 
     @property
     def minimized(self) -> bool:

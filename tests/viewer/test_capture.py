@@ -103,3 +103,10 @@ def test_a_folder_that_is_gone_gives_a_message(launch):
         assert "cannot write in the folder" in user.do(key).message
     steps = user.now.steps
     user.wait(lambda now: now.steps > steps)
+
+
+def test_the_smallest_window_still_records_and_holds_its_panel(launch):
+    user = launch("play", SOURCE, "--size", "1x1")
+    path = user.saved("v", ".mp4")
+    user.do("Tab", "h", "i", "v")
+    assert decoded(path)[0].shape == (64, 64, 3)
