@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import gpusim
+from gpusim.arrays import LARGEST
 from gpusim.models import MODELS
 from tests.helpers import assert_same_state
 
@@ -92,7 +93,7 @@ def test_a_blow_up_is_a_message_and_the_window_goes_on(play, tmp_path, backend):
     source = tmp_path / "fast.toml"
     source.write_text(
         'model = "gravity"\n[params]\ndt = 1\n[state]\nposition = [[0, 0], [1, 0]]\n'
-        "velocity = [[0, 0], [1e29, 0]]\nmass = [1, 1]"
+        f"velocity = [[0, 0], [{LARGEST / 10}, 0]]\nmass = [1, 1]"
     )
     user = play(source, "--backend", backend)
     assert "stopped being finite" in user.wait(lambda now: now.failure).failure
