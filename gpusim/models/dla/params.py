@@ -51,7 +51,7 @@ class DlaParams(Params):
     stickiness: float = param(1.0, "Chance that a walker sticks where it touches", 0, 1)
     moves: int = param(64, "Moves of a Brownian walker in a step", 1, 256)
     crowding: float = param(
-        0.35,
+        0.25,
         "Brownian walkers in flight, over the square root of the count of discs. More thicken the "
         "cluster; 0 leaves one at a time",
         0,

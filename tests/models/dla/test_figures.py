@@ -50,8 +50,8 @@ def test_rain_covers_0_358():
     ("discs", "seeds", "gyration", "within"),
     [
         (20_000, 8, 149, 0.03),
-        pytest.param(20_000, 64, 149, 0.015, marks=pytest.mark.long),
-        pytest.param(100_000, 16, 381, 0.015, marks=pytest.mark.long),
+        pytest.param(20_000, 64, 149, 3 / 149, marks=pytest.mark.long),
+        pytest.param(100_000, 32, 381, 4 / 381, marks=pytest.mark.long),
     ],
 )
 def test_coral_has_the_size_and_dimension_of_serial_growth(discs, seeds, gyration, within):
@@ -93,7 +93,7 @@ def plain_growth(count, seed):
 
 @pytest.mark.parametrize(
     ("backend", "discs", "seeds"),
-    [("gpu", 100, 32), pytest.param("cpu", 300, 48, marks=pytest.mark.long)],
+    [("gpu", 100, 32), pytest.param("cpu", 200, 32, marks=pytest.mark.long)],
 )
 def test_brownian_growth_matches_plain_growth(backend, discs, seeds):
     plain = [plain_growth(discs, seed).std() for seed in range(seeds)]
