@@ -88,4 +88,4 @@ def _window(
     try:
         yield window
     finally:
-        window.close()
+        window.destroy()

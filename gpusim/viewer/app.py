@@ -62,11 +62,11 @@ class Viewer:
 
     def run(self, *, fullscreen: bool = False) -> None:
         """Until the user quits. A video is closed properly, however that happens."""
-        self.window.show()
+        self.window.visible = True
         if fullscreen:
             self.window.toggle_fullscreen()
         try:
-            while not self.window.closing:
+            while not self.window.is_closing:
                 self.frame()
         finally:
             if self.canvas.recording is not None:
@@ -168,10 +168,12 @@ class Viewer:
 
     def _present(self) -> None:
         player = self.player
-        self.window.set_title(f"{player.sim.preset.name}{' (paused)' * player.paused} - gpusim")
+        title = f"{player.sim.preset.name}{' (paused)' * player.paused} - gpusim"
+        if title != self.window.title:
+            self.window.title = title
         with player.desk.reporting(), self.window.device:
             self.overlay.draw()
-        self.window.swap()
+        self.window.swap_buffers()
 
     def _attend(self) -> bool:
         """Keep the window alive inside slow work. True if the user waits for that work to end."""
@@ -181,7 +183,7 @@ class Viewer:
         try:
             self.window.poll()
             self.player.desk.serve(mid_step=True)
-            if self.window.closing or self.player.sim is not sim:
+            if self.window.is_closing or self.player.sim is not sim:
                 raise _Abandoned
             self._present()
         finally:

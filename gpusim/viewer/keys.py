@@ -54,7 +54,7 @@ def _escape(viewer: Viewer) -> None:
     if viewer.window.fullscreen:
         viewer.window.toggle_fullscreen()
     else:
-        viewer.window.quit()
+        viewer.window.close()
 
 
 def _open_model(name: str, viewer: Viewer) -> None:
@@ -92,7 +92,7 @@ KEYS = {
         Key(("H", "F1"), "this help", lambda v: v.overlay.toggle_help()),
         Key(("F", "F11"), "fullscreen", lambda v: v.window.toggle_fullscreen()),
         Key(("Esc",), "leave fullscreen, else quit", _escape),
-        Key(("Q",), "quit", lambda v: v.window.quit()),
+        Key(("Q",), "quit", lambda v: v.window.close()),
     ],
 }
 BY_NAME = {name: key for group in KEYS.values() for key in group for name in key.names}

@@ -1,17 +1,20 @@
-"""A GLFW window with an OpenGL context, and the keys typed into it."""
+"""moderngl-window's GLFW window, fitted for a projector, and the keys typed into it."""
 
 import ctypes
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import glfw
 import moderngl
+from moderngl_window.context.glfw.window import Window as GlfwWindow
 
 from gpusim.errors import GpusimError
 from gpusim.gl.context import INSTALL_ADVICE, adopt_window
 from gpusim.render.renderer import DEFAULT_SIZE
 
 LEAST_SIDE = 64  # pixels
+
 # Other keys go by the character that they type, so that + and - are right on every layout.
 NAMED_KEYS = {
     glfw.KEY_LEFT: "Left",
@@ -30,69 +33,53 @@ class NoDisplayError(GpusimError):
     """There is nowhere to open a window."""
 
 
-class Window:
-    """Hidden until `show`. Its context becomes the device of every later simulation."""
+class Window(GlfwWindow):
+    """Hidden until made `visible`. Its context becomes the device of every later simulation."""
 
     def __init__(self, size: tuple[int, int] | None, monitor: int | None) -> None:
         glfw.ERROR_REPORTING = "ignore"  # results tell of failures, and Wayland declines much
-        if not glfw.init():
-            raise NoDisplayError("there is no display to open a window on")
-        self.handle = _create(size or DEFAULT_SIZE, scaled=size is None)
-        glfw.set_window_size_limits(self.handle, *[LEAST_SIDE] * 2, *[glfw.DONT_CARE] * 2)
+        for version in (4, 3), (3, 3):
+            if not glfw.init():
+                raise NoDisplayError("there is no display to open a window on")
+            # A projector goes on while its laptop does something else.
+            glfw.window_hint(glfw.AUTO_ICONIFY, False)
+            with suppress(ValueError):
+                super().__init__(
+                    title="gpusim",
+                    gl_version=version,
+                    size=size or DEFAULT_SIZE,
+                    visible=False,
+                    context_creation_func=_current_context,
+                )
+                break
+        else:
+            raise GpusimError(f"the display offers no OpenGL 3.3; {INSTALL_ADVICE}")
+        if size is not None:
+            self.size = size  # as asked, not scaled to the monitor's density
+        glfw.set_window_size_limits(self._window, *[LEAST_SIDE] * 2, *[glfw.DONT_CARE] * 2)
         if monitor is not None:
             self._center_on(monitor)
-        glfw.make_context_current(self.handle)
-        moderngl.init_context(_Loader())
-        self.device = adopt_window(moderngl.get_context())
-        glfw.swap_interval(1)
-
+        self.device = adopt_window(self.ctx)
         self.on_key: Callable[[str, bool], None] = lambda key, repeated: None
         self._last_key, self._repeated = glfw.KEY_UNKNOWN, False
-        self._windowed = (0, 0, *DEFAULT_SIZE)
-        self._title = ""
-        glfw.set_key_callback(self.handle, self._key)
-        glfw.set_char_callback(self.handle, self._character)
+        self._windowed: tuple[int, ...] = (0, 0, *DEFAULT_SIZE)
 
     @property
     def address(self) -> int:
-        return ctypes.cast(self.handle, ctypes.c_void_p).value or 0
+        return ctypes.cast(self._window, ctypes.c_void_p).value or 0
 
     @property
     def pixels(self) -> tuple[int, int]:
         """The framebuffer's size: twice the window's on a dense display, and never tiny."""
-        width, height = glfw.get_framebuffer_size(self.handle)
+        width, height = glfw.get_framebuffer_size(self._window)
         return max(width, LEAST_SIDE), max(height, LEAST_SIDE)
 
     @property
     def minimized(self) -> bool:
-        return bool(glfw.get_window_attrib(self.handle, glfw.ICONIFIED))
-
-    @property
-    def closing(self) -> bool:
-        return bool(glfw.window_should_close(self.handle))
-
-    @property
-    def fullscreen(self) -> bool:
-        return bool(glfw.get_window_monitor(self.handle))
+        return bool(glfw.get_window_attrib(self._window, glfw.ICONIFIED))
 
     def toggle_fullscreen(self) -> None:
-        """Fill the monitor that the window is on, or return to where it was."""
-        if self.fullscreen:
-            glfw.set_window_monitor(self.handle, None, *self._windowed, glfw.DONT_CARE)
-        else:
-            self._windowed = (*glfw.get_window_pos(self.handle), *glfw.get_window_size(self.handle))
-            monitor = max(glfw.get_monitors(), key=self._holds_center)
-            mode = glfw.get_video_mode(monitor)
-            glfw.set_window_monitor(self.handle, monitor, 0, 0, *mode.size, mode.refresh_rate)
-        glfw.swap_interval(1)
-
-    def set_title(self, title: str) -> None:
-        if title != self._title:
-            self._title = title
-            glfw.set_window_title(self.handle, title)
-
-    def show(self) -> None:
-        glfw.show_window(self.handle)
+        self.fullscreen = not self.fullscreen
 
     def poll(self, patience: float = 0) -> None:
         """Take in events, waiting up to `patience` seconds for the first."""
@@ -101,14 +88,34 @@ class Window:
         else:
             glfw.poll_events()
 
-    def swap(self) -> None:
-        glfw.swap_buffers(self.handle)
+    def swap_buffers(self) -> None:
+        """Without the polling that moderngl-window adds: the viewer chooses when keys come."""
+        glfw.swap_buffers(self._window)
 
-    def quit(self) -> None:
-        glfw.set_window_should_close(self.handle, True)
+    def glfw_key_event_callback(
+        self, window: Any, key: int, scancode: int, action: int, mods: int
+    ) -> None:
+        """In place of moderngl-window's, which keeps Esc and F11 for itself."""
+        if action != glfw.RELEASE:
+            self._last_key, self._repeated = key, action == glfw.REPEAT
+            if key in NAMED_KEYS:
+                self.on_key(NAMED_KEYS[key], self._repeated)
 
-    def close(self) -> None:
-        glfw.terminate()
+    def glfw_char_callback(self, window: Any, codepoint: int) -> None:
+        if codepoint > 127 and self._last_key > 0:
+            codepoint = self._last_key  # in another alphabet, the Latin letter on the same key
+        self.on_key(chr(codepoint).upper(), self._repeated)
+
+    def _set_fullscreen(self, value: bool) -> None:
+        """Fill the monitor that the window is on, rather than the primary, or return from it."""
+        if value:
+            self._windowed = (*self.position, *glfw.get_window_size(self._window))
+            monitor = max(glfw.get_monitors(), key=self._holds_center)
+            mode = glfw.get_video_mode(monitor)
+            glfw.set_window_monitor(self._window, monitor, 0, 0, *mode.size, mode.refresh_rate)
+        else:
+            glfw.set_window_monitor(self._window, None, *self._windowed, glfw.DONT_CARE)
+        glfw.swap_interval(1)
 
     def _center_on(self, index: int) -> None:
         monitors = glfw.get_monitors()
@@ -117,24 +124,13 @@ class Window:
             listed = "; ".join(f"{number}: {name}" for number, name in enumerate(names))
             raise GpusimError(f"there is no monitor {index}; this machine has {listed}")
         x, y, room_x, room_y = glfw.get_monitor_workarea(monitors[index])
-        width, height = glfw.get_window_size(self.handle)
-        glfw.set_window_pos(self.handle, x + (room_x - width) // 2, y + (room_y - height) // 2)
+        width, height = glfw.get_window_size(self._window)
+        glfw.set_window_pos(self._window, x + (room_x - width) // 2, y + (room_y - height) // 2)
 
     def _holds_center(self, monitor: Any) -> bool:
         x, y, width, height = self._windowed
         (left, top), size = glfw.get_monitor_pos(monitor), glfw.get_video_mode(monitor).size
         return 0 <= x + width / 2 - left < size.width and 0 <= y + height / 2 - top < size.height
-
-    def _key(self, _: Any, key: int, scancode: int, action: int, modifiers: int) -> None:
-        if action != glfw.RELEASE:
-            self._last_key, self._repeated = key, action == glfw.REPEAT
-            if key in NAMED_KEYS:
-                self.on_key(NAMED_KEYS[key], self._repeated)
-
-    def _character(self, _: Any, code: int) -> None:
-        if code > 127 and self._last_key > 0:
-            code = self._last_key  # in another alphabet, the Latin letter on the same key
-        self.on_key(chr(code).upper(), self._repeated)
 
 
 class _Loader:
@@ -144,20 +140,6 @@ class _Loader:
         return glfw.get_proc_address(name) or 0
 
 
-def _create(size: tuple[int, int], *, scaled: bool) -> Any:
-    hints = {
-        glfw.OPENGL_PROFILE: glfw.OPENGL_CORE_PROFILE,
-        glfw.OPENGL_FORWARD_COMPAT: True,
-        glfw.VISIBLE: False,
-        glfw.AUTO_ICONIFY: False,  # a projector goes on while its laptop does something else
-        glfw.SCALE_TO_MONITOR: scaled,
-        glfw.DEPTH_BITS: 0,
-        glfw.STENCIL_BITS: 0,
-        glfw.CONTEXT_VERSION_MINOR: 3,
-    }
-    for major in (4, 3):
-        for hint, value in (hints | {glfw.CONTEXT_VERSION_MAJOR: major}).items():
-            glfw.window_hint(hint, value)
-        if handle := glfw.create_window(*size, "gpusim", None, None):
-            return handle
-    raise GpusimError(f"the display offers no OpenGL 3.3; {INSTALL_ADVICE}")
+def _current_context() -> moderngl.Context:
+    moderngl.init_context(_Loader())
+    return moderngl.get_context()

@@ -1,5 +1,6 @@
 """The rule on both backends, against the Life Lexicon's figures and against Golly."""
 
+import os
 import shutil
 import subprocess
 
@@ -14,7 +15,9 @@ from gpusim.models.life import tools
 
 GLIDER = np.array([[0, 1, 0], [0, 0, 1], [1, 1, 1]])
 rules = st.builds("B{}/S{}".format, *[st.text("012345678", max_size=9)] * 2)
-needs_golly = pytest.mark.skipif(not shutil.which("bgolly"), reason="bgolly is not installed")
+needs_golly = pytest.mark.skipif(
+    not shutil.which("bgolly") and "CI" not in os.environ, reason="needs bgolly"
+)
 
 
 def populations(sim, generations):
