@@ -1,5 +1,6 @@
 """Presets as TOML."""
 
+import io
 import json
 import re
 import tomllib
@@ -14,7 +15,7 @@ LARGEST_FILE = 2**24  # bytes of a preset or a model's own file; larger states g
 
 def parse_toml(data: bytes) -> dict[str, Any]:
     try:
-        text = data.decode("utf-8-sig")
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
         return tomllib.loads(text)
     except UnicodeDecodeError:
         raise GpusimError("it is not UTF-8 text; save it with that encoding") from None

@@ -31,13 +31,14 @@ def opened(tmp_path, content, name="my prése t.toml"):
     [
         "\ufeff" + CLEAN,
         CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
         CLEAN.upper(),
         CLEAN.title(),
         CLEAN.replace("50", "50.0").replace("12.0", "12"),
         CLEAN.replace("50", '" 50 "').replace('"open"', '" open "'),
         CLEAN.replace("\n", "  \n\n\t"),
     ],
-    ids=["BOM", "CRLF", "upper", "title", "numbers", "quoted", "spaces"],
+    ids=["BOM", "CRLF", "CR", "upper", "title", "numbers", "quoted", "spaces"],
 )
 def test_file_as_people_save_it_equals_the_clean_one(text, tmp_path):
     assert preset_text(opened(tmp_path, text, "A b.TOML")) == preset_text(opened(tmp_path, CLEAN))
