@@ -4,7 +4,10 @@ from collections import deque
 
 from gpusim.look import FRAME_RATE
 
-STEPPING_BUDGET = 0.02  # seconds between two pictures; with less power, the run slows instead
+# Seconds of stepping between two pictures; with less power, the run slows instead. Where pictures
+# come more slowly than on a 30 Hz display, catching up would make them jerkier still.
+BUDGET, JERKY_BUDGET = 0.02, 0.005
+SMOOTH_BEAT = 2.1  # frames between two pictures
 MOST_FRAMES = 4  # between two pictures
 SLACK = 0.75  # frames by which a steady rhythm may stray before a frame is added or left out
 
@@ -36,7 +39,8 @@ class Pace:
             frames = max(round(self._owed), 0)
         self._owed -= frames  # those that can't be afforded are forgiven, or the debt would spiral
         self._idle = frames == 0
-        affordable = int(STEPPING_BUDGET / max(self._cost, STEPPING_BUDGET / MOST_FRAMES))
+        budget = BUDGET if self._beat < SMOOTH_BEAT else JERKY_BUDGET
+        affordable = int(budget / max(self._cost, budget / MOST_FRAMES))
         return min(frames, max(affordable, 1))
 
     def rest(self, seconds: float) -> float:

@@ -34,6 +34,12 @@ def test_slow_steps_do_not_spiral(cost):
     assert set(played(60, 10, cost)[0][3:]) == {1}
 
 
+def test_costly_steps_catch_up_on_a_slow_display_but_not_where_pictures_are_jerky_already():
+    assert set(played(30, 10, cost=0.008)[0][20:]) == {2}
+    assert set(played(20, 10, cost=0.008)[0][20:]) == {1}
+    assert set(played(20, 10, cost=0.001)[0][20:]) == {3}
+
+
 def test_a_stall_is_not_made_up_for():
     pace = Pace()
     assert pace.frames_due(5.0) <= 4
