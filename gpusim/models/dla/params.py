@@ -97,9 +97,14 @@ class DlaParams(Params):
         return min(1 + math.isqrt(discs) * self.crowding_in_1024ths // 1024, MOST_WALKERS)
 
 
+def ample_extent(discs: int) -> float:
+    """More than nearly any Brownian cluster of that many discs reaches."""
+    return 0.9 * discs ** (1 / 1.71)
+
+
 def at_size(discs: int) -> dict[str, float]:
     """A world in which a Brownian cluster of that many discs has room."""
-    return {"max_discs": discs, "radius": round(discs ** (1 / 1.71)) + 60}
+    return {"max_discs": discs, "radius": round(ample_extent(discs)) + 100}
 
 
 ARRAYS = {

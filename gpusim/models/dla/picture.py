@@ -3,7 +3,7 @@
 from gpusim.look import Look
 from gpusim.model import Clock, Stepper
 from gpusim.models.dla.gpu import DlaStepper
-from gpusim.models.dla.params import DlaParams
+from gpusim.models.dla.params import DlaParams, ample_extent
 from gpusim.models.dla.survey import Survey, survey
 from gpusim.picture import Frame, Only, Picture, Points, Shade
 
@@ -52,7 +52,7 @@ def _frame(params: DlaParams, look: Look, extent: float) -> Frame:
     if look.follow:
         view = min(max(1.08 * extent + 4, SMALLEST_VIEW), params.radius + 1)
     elif params.brownian:  # the world may be far larger than the cluster will get
-        final = 0.9 * params.max_discs ** (1 / 1.71) + params.nucleus_radius
+        final = ample_extent(params.max_discs) + params.nucleus_radius
         view = min(max(final, extent + 4), params.radius + 1)
     else:
         view = params.radius + 1
