@@ -8,8 +8,8 @@ import moderngl
 from gpusim.gl.device import Device
 from gpusim.gl.drawing import ScreenPass, Target
 
-SHORT_SIDE = 180  # texels at any picture size, so that 4K glows like its preview
-LEVELS = 5
+SHORT_SIDE = 120  # texels at any picture size, so that 4K glows like its preview
+LEVELS = 4
 LONGEST_SIDE = 2048
 
 
@@ -37,7 +37,7 @@ class Glow:
         context.blend_equation = moderngl.FUNC_ADD
         context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
         for smaller, larger in pairwise(reversed(self._levels)):
-            share = 0.85 if larger is first else 0.6  # of the wider halo, against this level's own
+            share = 0.8 if larger is first else 0.6  # of the wider halo, against this level's own
             self._blur.run(
                 larger.framebuffer, source=smaller.texture, pixels=larger.size, share=share
             )

@@ -36,6 +36,9 @@ class Marks:
         self._values = camera.uniforms | {"palette": self._palette}
         self._links = look.links
 
+    def set_gain(self, gain: float) -> None:
+        self._values["gain"] = gain
+
     def column(self, values: Values) -> Column:
         """`values` on the GPU, uploaded if the CPU backend holds them."""
         if isinstance(values, Column):

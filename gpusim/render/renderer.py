@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import moderngl
@@ -44,9 +44,10 @@ def checked_size(size: Any, supersample: int = 1) -> tuple[int, int]:
 
 
 class Renderer:
-    """Draws at one size. A frame is `begin`, a `stamp` after each move, and `draw` or `image`.
+    """Draws at one size. Use it inside `with device:`.
 
-    Use it inside `with device:`.
+    A frame is `begin`, a `stamp` after each move, and `image`; or for a window, `expose` and
+    `develop`.
     """
 
     def __init__(self, device: Device, size: tuple[int, int]) -> None:
@@ -57,6 +58,7 @@ class Renderer:
         self._frame: Frame | None = None
         self._view: dict[str, object] = {}
         self._seconds = 0.0
+        self._exposure: Callable[..., None] | None = None
 
     def camera(self, picture: Picture, look: Look) -> Camera:
         """What the picture is seen through now, in the pixels of `size`."""
@@ -83,47 +85,54 @@ class Renderer:
         if self._trails is not None:
             self._trails.stamp(picture)
 
-    def draw(
-        self, picture: Picture, look: Look, into: moderngl.Framebuffer, dim: float = 1
-    ) -> None:
-        """Fill a framebuffer of `size`. `dim` fades to the background: at 0 nothing else shows."""
+    def expose(self, picture: Picture, look: Look) -> None:
+        """Gather the picture's light, which `develop` can then show any number of times."""
         context, scene = self.device.context, self._prepare(picture, look)
         scene.framebuffer.use()
         scene.framebuffer.clear()
         context.enable_only(moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
         context.blend_equation = moderngl.FUNC_ADD
         context.blend_func = moderngl.ONE, moderngl.ONE
+        self._marks.set_gain(1.0)
         for layer in picture.layers:
             self._marks.draw(layer)
 
         trails = self._trails is not None
-        light = {"scene": scene.texture, "trails": self._trails and self._trails.target.texture}
+        trails_glow = self._trails is not None and self._trails.glowing
+        light = {"scene": scene.texture} | (self._trails.bindings if self._trails else {})
         background = linear_light(srgb_color(look.background))
         ink = bool(background.mean() > LIGHT_BACKGROUND)
         glows = look.glow > 0 and not ink
-        halo = self._glow.run(light, trails=trails) if glows else None
-        context.disable(moderngl.BLEND)
         switches = {"TRAILS": trails, "GLOW": glows, "INK": ink, "SUPERSAMPLE": look.supersample}
-        ScreenPass(self.device, "render/develop.frag", **switches).run(
-            into,
+        self._exposure = partial(
+            ScreenPass(self.device, "render/develop.frag", **switches).run,
             pixels=self.size,
             background=tuple(background.tolist()),
             exposure=look.exposure,
             glow=look.glow,
-            halo=halo,
-            dim=dim,
+            halo=self._glow.run(light, trails=trails_glow) if glows else None,
             **light,
         )
 
+    def develop(self, into: moderngl.Framebuffer, dim: float = 1, shift: int = 0) -> None:
+        """Show the last exposure, `shift` pixels farther left. At `dim` 0 only background shows."""
+        self.device.context.disable(moderngl.BLEND)
+        if self._exposure is None:
+            into.use()
+            into.clear(alpha=1)
+        else:
+            self._exposure(into, dim=dim, shift=shift)
+
     def image(self, picture: Picture, look: Look) -> NDArray[np.uint8]:
-        """As `draw`, read back as (height, width, 3) with the top row first."""
+        """Expose, develop and read back, as (height, width, 3) with the top row first."""
         return self.image_later(picture, look)()
 
     def image_later(self, picture: Picture, look: Look) -> Callable[[], NDArray[np.uint8]]:
         """Start `image` without waiting for the GPU. The function that it gives waits."""
         from PIL import Image
 
-        self.draw(picture, look, self._output.framebuffer)
+        self.expose(picture, look)
+        self.develop(self._output.framebuffer)
         rgba = self.device.context.buffer(reserve=4 * self.size[0] * self.size[1], dynamic=True)
         self._output.framebuffer.read_into(rgba, components=4)
 

@@ -2,6 +2,7 @@
 
 Keeping the brightest rather than the sum makes a trail the same at any frame rate, and hides the
 joints of a curve. The target is 32-bit: fewer bits stall on the way down and leave ghosts.
+Rather than dim every pixel on every frame, it makes each new mark brighter by the same factor.
 """
 
 from dataclasses import dataclass, replace
@@ -16,6 +17,9 @@ from gpusim.gl.drawing import ScreenPass, Target
 from gpusim.picture import Column, Picture, Points, Values
 from gpusim.render.marks import Marks
 
+OPACITY = 0.6  # of a fresh trail, so that what drew it stands out
+LEAST_KEPT = 1e-12  # beyond this the pixels are dimmed after all, long before marks would overflow
+
 
 @dataclass
 class Past:
@@ -29,24 +33,40 @@ class Past:
 class Trails:
     def __init__(self, device: Device, size: tuple[int, int], marks: Marks) -> None:
         self._device, self._marks = device, marks
-        self.target = Target(device, size)
+        self._target = Target(device, size)
         self._pasts: dict[int, Past] = {}
+        self._kept = 1.0  # the fading that the pixels still owe
         self._fade = ScreenPass(device, "render/fade.frag")
 
+    @property
+    def bindings(self) -> dict[str, Any]:
+        """Those of `render/light.glsl`."""
+        return {"trails": self._target.texture, "trail_scale": OPACITY * self._kept}
+
+    @property
+    def glowing(self) -> bool:
+        """Streaks glow. The smear behind a disc lies within that disc's own halo."""
+        return bool(self._pasts)
+
     def clear(self) -> None:
-        self.target.framebuffer.clear()
+        self._target.framebuffer.clear()
 
     def fade(self, kept: float) -> None:
+        self._kept *= kept
+        if self._kept > LEAST_KEPT:
+            return
         context = self._device.context
         context.enable(moderngl.BLEND)
         context.blend_equation = moderngl.FUNC_ADD
         context.blend_func = moderngl.ZERO, moderngl.SRC_ALPHA
-        self._fade.run(self.target.framebuffer, kept=kept)
+        self._fade.run(self._target.framebuffer, kept=self._kept)
+        self._kept = 1.0
 
     def stamp(self, picture: Picture) -> None:
         self._device.context.enable(moderngl.BLEND)
         self._device.context.blend_equation = moderngl.MAX
-        self.target.framebuffer.use()
+        self._target.framebuffer.use()
+        self._marks.set_gain(1 / self._kept)
         for index, layer in enumerate(picture.layers):
             if not isinstance(layer, Points) or layer.streak is None:
                 self._marks.draw(layer, trail=True)

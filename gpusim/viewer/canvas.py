@@ -1,10 +1,7 @@
-"""The run's picture, kept off screen so that it can be shown again while a step is under way."""
-
-import moderngl
+"""The run's picture, which can be shown again while a step is under way."""
 
 from gpusim.errors import GpusimError
 from gpusim.gl.device import Device
-from gpusim.gl.drawing import ScreenPass, Target
 from gpusim.picture import Picture
 from gpusim.render.camera import Camera
 from gpusim.render.renderer import Renderer
@@ -15,11 +12,11 @@ from gpusim.viewer.player import Player
 class Canvas:
     def __init__(self, device: Device, player: Player, size: tuple[int, int]) -> None:
         self._device, self._player = device, player
-        self.renderer, self._target = Renderer(device, size), Target(device, size, "f1")
+        self.renderer = Renderer(device, size)
         self.recording: Recording | None = None
         self.picture: Picture = player.sim.picture()  # the last one drawn: only its sizes hold
         self.shift = 0  # pixels by which the window shows it farther left, beside the panel
-        self._start = 0
+        self._start, self._dim = 0, 1.0
         self._drawn: object = None
 
     @property
@@ -34,7 +31,6 @@ class Canvas:
     def resize(self, size: tuple[int, int]) -> None:
         """A recording keeps the renderer that it began with, and so its size and its trails."""
         if size != self.renderer.size:
-            self._target = Target(self._device, size, "f1")
             self.renderer = Renderer(self._device, size)
 
     def advance(self, frames: int, steps: int | None = None) -> None:
@@ -60,16 +56,14 @@ class Canvas:
 
     def draw(self, dim: float) -> None:
         """Bring the picture up to date, unless it is."""
-        player = self._player
-        contents = self.renderer, dim, player.edits, player.playback.seconds
+        player, self._dim = self._player, dim
+        contents = self.renderer, player.edits, player.playback.seconds
         if contents != self._drawn:
             self._drawn, self.picture = contents, player.sim.picture()
-            self.renderer.draw(self.picture, player.sim.look, self._target.framebuffer, dim)
+            self.renderer.expose(self.picture, player.sim.look)
 
     def show(self, size: tuple[int, int]) -> None:
-        """Copy the picture to the window, which is then the framebuffer in use."""
+        """Put the picture in the window, which is then the framebuffer in use."""
         context = self._device.context
         context.screen.viewport = (0, 0, *size)
-        context.disable(moderngl.BLEND)
-        copy = ScreenPass(self._device, "viewer/show.frag")
-        copy.run(context.screen, picture=self._target.texture, shift=self.shift)
+        self.renderer.develop(context.screen, self._dim, self.shift)

@@ -44,5 +44,5 @@ void main() {
         covered += width * (min(high.y, float(row + 1)) - max(low.y, float(row)));
     }
     vec3 color = palette_color(trail ? TRAIL_SHADE : LIVE_SHADE);
-    light = vec4(color, 1.0) * covered / (4.0 * reach.x * reach.y);
+    light = vec4(color, 1.0) * gain * covered / (4.0 * reach.x * reach.y);
 }

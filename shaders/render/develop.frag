@@ -13,6 +13,7 @@ uniform vec3 background;
 uniform float exposure;
 uniform float glow;
 uniform float dim;
+uniform float shift;  // pixels by which the picture moves left
 out vec4 color;
 
 const float KNEE = 0.75;
@@ -22,7 +23,7 @@ vec3 tone_mapped(vec3 light) {
     float peak = max(max(light.r, light.g), max(light.b, KNEE));
     float shoulder = 1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (peak + 1.0 - 2.0 * KNEE);
     float excess = max(peak - 1.0, 0.0);
-    return shoulder * mix(light / peak, vec3(1.0), excess / (excess + 12.0));
+    return shoulder * mix(light * (1.0 / peak), vec3(1.0), excess / (excess + 12.0));
 }
 
 vec3 developed(vec4 light, vec3 haze) {
@@ -30,18 +31,20 @@ vec3 developed(vec4 light, vec3 haze) {
     return INK == 1 ? behind + light.rgb / max(light.a, 1.0) : tone_mapped(behind + light.rgb + haze);
 }
 
-// IEC 61966-2-1.
+// IEC 61966-2-1. A fit in the fourth root stands in for the power, to a fiftieth of an 8-bit level.
 vec3 srgb(vec3 light) {
-    vec3 curve = 1.055 * pow(max(light, 1e-9), vec3(1.0 / 2.4)) - 0.055;
+    vec3 root = sqrt(sqrt(light));
+    vec3 curve = -0.064773 + root * (0.196911 + root * (1.121908 + root * (-0.336072 + root * 0.082103)));
     return mix(curve, 12.92 * light, lessThan(light, vec3(0.0031308)));
 }
 
 void main() {
+    vec2 pixel = min(gl_FragCoord.xy + vec2(shift, 0.0), pixels - 0.5);
     vec3 haze = vec3(0.0);
 #if GLOW
-    haze = textureLod(halo, gl_FragCoord.xy / pixels, 0.0).rgb * (0.5 * glow * exposure);
+    haze = textureLod(halo, pixel * (1.0 / pixels), 0.0).rgb * (0.5 * glow * exposure);
 #endif
-    ivec2 first = ivec2(gl_FragCoord.xy) * SUPERSAMPLE;
+    ivec2 first = ivec2(pixel) * SUPERSAMPLE;
     vec3 sum = vec3(0.0);
     for (int k = 0; k < SUPERSAMPLE * SUPERSAMPLE; k++) {
         sum += developed(exposure * light_at(first + ivec2(k % SUPERSAMPLE, k / SUPERSAMPLE)), haze);

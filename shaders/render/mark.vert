@@ -50,7 +50,7 @@ void main() {
         ? to_clip(earliest) : 2.0 * path.earlier - clip;
 #endif
     float radius = 0.5 * across * pixels_per_unit / clip.w;
-    mark.color = vec4(palette_color(palette_place()), 1.0) * brightness;
+    mark.color = vec4(palette_color(palette_place()), 1.0) * (brightness * gain);
     mark.shape = vec3(to_pixel(clip), shown ? radius : -1.0);
     gl_Position = shown ? clip : vec4(2.0, 2.0, 2.0, 1.0);
     gl_PointSize = 2.0 * disc_reach(radius);

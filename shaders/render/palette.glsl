@@ -1,4 +1,5 @@
 uniform sampler2D palette;
+uniform float gain;  // of the target that is drawn into
 
 vec3 palette_color(float place) {
     float last = float(textureSize(palette, 0).x - 1);

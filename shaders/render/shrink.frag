@@ -1,5 +1,6 @@
 #version 330
-// The mean light under each texel of a smaller picture.
+// The mean light under each texel of a smaller picture. It reads the black squares of a
+// checkerboard, which is half the work and still meets every disc and line.
 #include "render/light.glsl"
 
 uniform vec2 pixels;
@@ -12,9 +13,13 @@ void main() {
     ivec2 first = ivec2((gl_FragCoord.xy - 0.5) * ratio + 0.01);
     ivec2 count = max(ivec2((gl_FragCoord.xy + 0.5) * ratio + 0.01) - first, 1);
     vec3 sum = vec3(0.0);
+    float read = 0.0;
     for (int y = 0; y < count.y; y++) {
-        for (int x = 0; x < count.x; x++) sum += light_at(first + ivec2(x, y)).rgb;
+        for (int x = y & 1; x < count.x; x += 2) {
+            sum += light_at(first + ivec2(x, y)).rgb;
+            read += 1.0;
+        }
     }
-    sum /= float(count.x * count.y);
+    sum /= read;
     mean = vec4(sum / (1.0 + max(sum.r, max(sum.g, sum.b)) / BRIGHTEST), 1.0);
 }
