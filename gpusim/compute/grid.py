@@ -1,6 +1,8 @@
 """The neighbor grid: a counting sort into cells, and a loop over each particle's surroundings."""
 
 import math
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ MOST_PARTICLES = 2**24  # a particle carries its row as a float
 CELLS_PER_PARTICLE = 2  # at most; in a sparse world, cells grow instead
 MOST_SLICES = 8  # of a cell, side by side
 MOST_TURNS = 30_000  # of a thread's loops in one dispatch: llvmpipe stops them at 65,535
+
+NeighborKernel = Callable[..., Kernel]  # compiles the form that is asked for, on first use
 
 
 class NeighborGrid:
@@ -59,8 +63,10 @@ class NeighborGrid:
         }
         self.count()
 
-    def kernel(self, name: str, **defines: int | float | str) -> Kernel:
-        return Kernel(self._device, name, WRAP=self._wrap, TIGHT=self._tight, **defines)
+    def kernel(self, name: str, **defines: int | float | str) -> NeighborKernel:
+        return cache(
+            partial(Kernel, self._device, name, WRAP=self._wrap, TIGHT=self._tight, **defines)
+        )
 
     def count(self) -> None:
         self._scan.items.clear()
@@ -70,19 +76,19 @@ class NeighborGrid:
         self._scan.run()
         self._scatter.run(self._particles.rows, **self._bindings)
 
-    def visit(self, kernel: Kernel, queries: int, /, **values: Any) -> None:
+    def visit(self, kernel: NeighborKernel, queries: int, /, **values: Any) -> None:
         """Run the neighbor loop, in as many dispatches as the most crowded query needs."""
         pairs_per_dispatch = 2**27 if self._device.software else 2**31
         turns = min(max(pairs_per_dispatch // max(queries, 1), 128), MOST_TURNS)
-        values |= self._bindings
+        values |= self._bindings | {"turns": turns}
+        kernel(CROWDED=False).run(queries, done=0, **values)
         if self._particles.rows <= turns:
-            kernel.run(queries, partial=self._partial, done=0, turns=turns, **values)
             return
-        if self._partial.rows < queries:
-            self._partial = Buffer(self._device, np.int32, queries, 4)
         for done in range(0, self._particles.rows, turns):
-            kernel.run(queries, partial=self._partial, done=done, turns=turns, **values)
             if not self._unfinished.read()[0]:
                 return
             self._unfinished.clear()
+            if self._partial.rows < queries:
+                self._partial = Buffer(self._device, np.int32, queries, 4)
             self._device.breathe()
+            kernel(CROWDED=True).run(queries, done=done, partial=self._partial, **values)

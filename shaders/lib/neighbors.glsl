@@ -16,10 +16,16 @@ uniform samplerBuffer sorted;
 uniform usamplerBuffer cell_start;
 uniform ivec2 around;  // cells within reach on each side
 
-// A crowded query takes several dispatches: each skips `done` candidates and looks at `turns`.
+// A query with more than `turns` candidates is left to the CROWDED form of the kernel. That takes
+// several dispatches, each of which skips `done` candidates and looks at `turns`.
+#ifndef CROWDED
+#define CROWDED 0
+#endif
 uniform int done;
 uniform int turns;
+#if CROWDED
 layout(std430) buffer Partial { ivec4 partial[]; };
+#endif
 layout(std430) writeonly buffer Unfinished { uint unfinished; };
 
 // Loads what the other two need, and gives the place to look around.
@@ -69,15 +75,12 @@ void main() {
         skip -= last - first;
     }
 
-    int left = -skip;  // candidates that this dispatch found still to do
-    if (done > 0) {
-        if (left <= 0) return;
-        sum = ADD(sum, partial[query]);
-    }
-    if (left > turns) {
-        partial[query] = sum;
-        unfinished = 1u;
-    } else {
-        finish(query, sum);
-    }
+    int candidates = done - skip;
+#if CROWDED
+    if (candidates <= max(done, turns)) return;  // an earlier dispatch has finished it
+    if (done > 0) sum = ADD(sum, partial[query]);
+    partial[query] = sum;
+#endif
+    if (candidates > done + turns) unfinished = 1u;
+    else finish(query, sum);
 }
