@@ -59,7 +59,7 @@ class Stepper(ABC):
         return False
 
     def check(self) -> None:  # noqa: B027
-        """Raise `NotFiniteError` if a step has blown up. Asked after each batch of steps."""
+        """End a batch of steps: submit any that were put off, and raise if one has blown up."""
 
 
 @dataclass(frozen=True)

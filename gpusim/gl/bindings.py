@@ -1,4 +1,4 @@
-"""Binding a program's blocks, samplers and uniforms by name."""
+"""Binding a program's blocks, samplers, images and uniforms by name."""
 
 import re
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ from gpusim.gl.device import Device
 
 _SAMPLERS_2D = {0x8B5E, 0x8DCA, 0x8DD2}  # sampler2D, isampler2D, usampler2D
 _SAMPLERS_BUFFER = {0x8DC2, 0x8DD0, 0x8DD8}  # samplerBuffer, isamplerBuffer, usamplerBuffer
+_IMAGES_BUFFER = {0x9051, 0x905C, 0x9067}  # imageBuffer, iimageBuffer, uimageBuffer
 
 
 class Bindings:
@@ -19,6 +20,7 @@ class Bindings:
         self._storage: list[str] = []
         self._uniform_blocks: list[str] = []
         self._samplers: list[str] = []
+        self._images: list[str] = []
         self._uniforms: list[tuple[str, moderngl.Uniform]] = []
         self._last: dict[str, Any] = {}
         for name in program:
@@ -31,9 +33,9 @@ class Bindings:
                 continue
             elif member.gl_type in _SAMPLERS_2D:
                 member.value = _enlist(self._samplers, name)
-            elif member.gl_type in _SAMPLERS_BUFFER:
-                unit = _enlist(self._samplers, name)
-                device.raw.glProgramUniform1i(program.glo, member.location, unit)
+            elif member.gl_type in _SAMPLERS_BUFFER | _IMAGES_BUFFER:
+                units = self._images if member.gl_type in _IMAGES_BUFFER else self._samplers
+                device.raw.glProgramUniform1i(program.glo, member.location, _enlist(units, name))
             else:
                 self._uniforms.append((name, member))
         self.storage_block_count = len(self._storage)
@@ -41,7 +43,7 @@ class Bindings:
     def bind(self, values: Mapping[str, Any]) -> None:
         """Blocks take a `Buffer`, or for a uniform block `(buffer, first_row, rows)`.
 
-        Samplers take a texture or a `Buffer`, and uniforms a number or a tuple.
+        Samplers take a texture or a `Buffer`, images a `Buffer`, and uniforms a number or a tuple.
         """
         for slot, name in enumerate(self._storage):
             values[name].gl.bind_to_storage_buffer(slot)
@@ -50,6 +52,8 @@ class Bindings:
             buffer.gl.bind_to_uniform_block(slot, first_row * buffer.stride, rows * buffer.stride)
         for unit, name in enumerate(self._samplers):
             values[name].use(unit)
+        for unit, name in enumerate(self._images):
+            values[name].use_as_image(unit)
         for name, uniform in self._uniforms:
             value = values[name]
             if self._last.get(name) != value:

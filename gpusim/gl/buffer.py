@@ -71,3 +71,7 @@ class Buffer:
     def use(self, unit: int) -> None:
         """Bind as a buffer texture, which llvmpipe reads far faster than a storage block."""
         self.device.raw.bind_buffer_texture(unit, self._texel_format, self.gl)
+
+    def use_as_image(self, unit: int) -> None:
+        """Bind as a buffer image, which is read as fast as a texture and can also be written."""
+        self.device.raw.bind_buffer_image(unit, self._texel_format, self.gl)

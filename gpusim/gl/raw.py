@@ -7,13 +7,15 @@ from typing import Any
 import moderngl
 
 TEXTURE0, TEXTURE_BUFFER, COPY_WRITE_BUFFER = 0x84C0, 0x8C2A, 0x8F37
-R32UI, RED_INTEGER, UNSIGNED_INT = 0x8236, 0x8D94, 0x1405
+R32UI, RED_INTEGER, UNSIGNED_INT, READ_WRITE = 0x8236, 0x8D94, 0x1405, 0x88BA
+SAMPLER_UNITS = 16  # the textures behind images are kept on the units after these
 
 _PROTOTYPE = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
 _UINT = ctypes.c_uint
 _ARGUMENTS: dict[str, list[Any]] = {
     "glActiveTexture": [_UINT],
     "glBindBuffer": [_UINT, _UINT],
+    "glBindImageTexture": [_UINT, _UINT, ctypes.c_int, ctypes.c_bool, ctypes.c_int, _UINT, _UINT],
     "glBindTexture": [_UINT, _UINT],
     "glGenTextures": [ctypes.c_int, ctypes.POINTER(_UINT)],
     "glClearBufferData": [_UINT, _UINT, _UINT, _UINT, ctypes.c_void_p],
@@ -27,18 +29,24 @@ class RawFunctions:
 
     def __init__(self, context: moderngl.Context) -> None:
         self._load = context.mglo._context.load_opengl_function
-        self._units_with_texture: set[int] = set()
+        self._textures: dict[int, ctypes.c_uint] = {}  # by unit
 
     def bind_buffer_texture(
         self, unit: int, texel_format: int | None, buffer: moderngl.Buffer
     ) -> None:
         self.glActiveTexture(TEXTURE0 + unit)
-        if unit not in self._units_with_texture:
-            name = _UINT()
+        if unit not in self._textures:
+            name = self._textures[unit] = _UINT()
             self.glGenTextures(1, name)
             self.glBindTexture(TEXTURE_BUFFER, name)
-            self._units_with_texture.add(unit)
         self.glTexBuffer(TEXTURE_BUFFER, texel_format, buffer.glo)
+
+    def bind_buffer_image(
+        self, unit: int, texel_format: int | None, buffer: moderngl.Buffer
+    ) -> None:
+        self.bind_buffer_texture(SAMPLER_UNITS + unit, texel_format, buffer)
+        texture = self._textures[SAMPLER_UNITS + unit]
+        self.glBindImageTexture(unit, texture, 0, False, 0, READ_WRITE, texel_format)
 
     def zero(self, buffer: moderngl.Buffer) -> None:
         """Unlike moderngl's `clear`, this doesn't wait for the GPU."""

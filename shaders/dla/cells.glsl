@@ -15,6 +15,11 @@ const int ENTRIES = 9;  // for each disc: its own cell and those around it
 
 uniform int level_start[LEVELS];
 
+layout(rgba32f) FRESH uniform imageBuffer discs;  // (x, y, row)
+layout(r32i) FRESH uniform iimageBuffer lists;    // each cell's first entry, plus 1
+layout(r32i) FRESH uniform iimageBuffer next_entries;
+layout(r32i) FRESH uniform iimageBuffer nearness;
+
 ivec2 cell_of(vec2 position) {
     return (ivec2(floor(position)) + half_width) >> 1;
 }

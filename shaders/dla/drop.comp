@@ -3,11 +3,7 @@
 // against the cluster at once; then each in turn takes its place, and those after it look again.
 #include "dla/cluster.glsl"
 #include "dla/launch.glsl"
-
-layout(std430) writeonly buffer NewDiscs { vec4 new_discs[]; };
-layout(std430) buffer Lineage { ivec4 lineage[]; };  // (parent, arrival, tree, generation)
-
-uniform int two;  // a bound that the compiler can't see
+#include "dla/lineage.glsl"
 
 shared vec2 places[GROUP_SIZE];
 shared bool hits[GROUP_SIZE];
@@ -66,16 +62,12 @@ void main() {
         }
         ivec4 known = lineage[ancestor];
         lineage[row] = ivec4(first.row, max(arrival, known.y), known.z, known.w + links);
-        new_discs[row].xy = places[lane];
+        imageStore(discs, row, vec4(places[lane], row, 0.0));
     }
     if (lane == 0) {
         first_new = old_count;
         disc_count = count;
         launched = (launched + taken) & LARGEST_INT;
     }
-
-    // Before Mesa 25, llvmpipe allows a thread 65,535 turns, and then one of each further loop.
-    int turns = 0;
-    while (turns < two) turns++;
-    if (turns < 2) cut_short = 1;
+    note_if_cut_short();
 }

@@ -6,14 +6,19 @@
 #ifndef BROWNIAN
 #define BROWNIAN 0
 #endif
+// A kernel that runs several passes has to read afresh what its other threads wrote.
+#ifndef FRESH
+#define FRESH
+#endif
 
 uniform float radius;
 uniform int half_width;  // of the floor, which lies at y = -half_width
 uniform float limit;     // growth ends with the first disc that reaches farther
 uniform int max_discs;
 uniform int now;         // steps taken so far
+uniform int two;         // a bound that the compiler can't see
 
-layout(std430) buffer Status {
+layout(std430) FRESH buffer Status {
     int disc_count;
     int first_new;     // the first row that is not yet enrolled
     int walker_count;
@@ -40,4 +45,11 @@ vec2 wrapped(vec2 point) {
     point.x = x >= edge ? x - 2.0 * edge : x < -edge ? x + 2.0 * edge : x;
 #endif
     return point;
+}
+
+// Before Mesa 25, llvmpipe allows a thread 65,535 turns, and then one of each further loop.
+void note_if_cut_short() {
+    int turns = 0;
+    while (turns < two) turns++;
+    if (turns < 2) cut_short = 1;
 }

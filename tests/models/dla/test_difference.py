@@ -20,7 +20,7 @@ LINE = {"nucleus": "line", "crowding": 3, "moves": 16}
         (STRAIGHT, "first.travel + radius", "first.travel + radius + 0.02"),
         (STRAIGHT, "LISTED_WITHIN = 1.51", "LISTED_WITHIN = 0.5"),
         (WIGGLY, "luck.y < stickiness", "luck.y < 0.95 * stickiness"),
-        (WIGGLY, "claim < 4 * index", "claim / 4 != index"),
+        (WIGGLY, "owner < index", "owner != index"),
         (WIGGLY, "< CLAIM_REACH * CLAIM_REACH", "< 0.95 * CLAIM_REACH * CLAIM_REACH"),
         (WIGGLY, "wiggle * (2.0", "1.001 * wiggle * (2.0"),
         (LINE, "image = -LINE; image <= LINE", "image = 0; image <= LINE"),

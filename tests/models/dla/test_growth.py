@@ -109,6 +109,21 @@ def test_rate_and_tuning_never_change_a_straight_cluster(nucleus, request):
         np.testing.assert_array_equal(state["parent"], slow["parent"])
 
 
+@pytest.mark.parametrize("nucleus", ["point", "line"])
+@pytest.mark.parametrize("motion", MOTIONS)
+def test_steps_taken_at_once_equal_those_taken_pass_by_pass(motion, nucleus, request):
+    at_once = grown(small(motion, nucleus, rate=40, crowding=12)).state
+    request.getfixturevalue("other_tuning")
+    np.testing.assert_equal(grown(small(motion, nucleus, rate=40, crowding=12)).state, at_once)
+
+
+def test_a_crowd_that_rarely_sticks_stays_within_the_drivers_loop_limit():
+    sim = gpusim.Simulation("dla/moss", stickiness=0.002, moves=256, crowding=8, backend="gpu")
+    sim.step(300)
+    assert len(sim.state["walker"]) > 100
+    assert_sound(sim)
+
+
 def test_every_straight_disc_is_its_walkers_first_contact(backend):
     state = grown(gpusim.Simulation("dla/ballistic", rate=50, backend=backend)).state
     position = state["position"].astype(float)
