@@ -8,7 +8,7 @@ import gpusim
 from gpusim.look import FRAME_RATE
 
 ANIMATION = Path(__file__).parent.parent / "docs/images/tour.webp"
-SIZE, FPS, SECONDS = (720, 405), 20, 2
+SIZE, FPS, SECONDS = (640, 360), 15, 2
 # Each preset, and the second of its run at which the clip begins.
 CLIPS = {
     "dla/coral": 20,
@@ -30,4 +30,4 @@ def clip(name: str, start: float) -> list[Image.Image]:
 
 if __name__ == "__main__":
     first, *rest = (image for name, start in CLIPS.items() for image in clip(name, start))
-    first.save(ANIMATION, append_images=rest, duration=1000 // FPS, loop=0, quality=55)
+    first.save(ANIMATION, append_images=rest, duration=1000 // FPS, loop=0, quality=45, method=6)
