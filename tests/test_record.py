@@ -127,8 +127,7 @@ def test_failed_recording_leaves_the_earlier_video_whole(tmp_path):
 def test_interrupted_recording_plays(suffix, stop, most_lost, tmp_path):
     path = tmp_path / f"cut{suffix}"
     script = (
-        "import gpusim, signal, sys\n"
-        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "import gpusim, sys\n"
         "sim = gpusim.Simulation('pps/amoeba')\n"
         "report = lambda done: done == 200 and print(flush=True)\n"
         "gpusim.record(sim, sys.argv[1], frames=10**5, size=(160, 96), progress=report)"
