@@ -29,7 +29,7 @@ def install(extras: str) -> None:
     print(f"Installing gpusim into {ENVIRONMENT}; this happens once.", file=sys.stderr)
     if not any(PROGRAMS.glob("pip*")):
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"]
     # Git on Windows may check links out as text files, and then only a built copy has its shaders.
     editable = ["--editable"] if (ROOT / "gpusim/shaders").is_dir() else []
     if subprocess.call([*pip, *editable, f".[{extras}]"], cwd=ROOT, stdout=sys.stderr):
@@ -48,9 +48,8 @@ def main(arguments: list[str]) -> int:
         return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
     install("plot")
     with subprocess.Popen([PYTHON, "-P", "-m", "gpusim", *arguments]) as gpusim:
-        signal.signal(
-            signal.SIGINT, signal.SIG_IGN
-        )  # Ctrl-C reaches it too: let it close its files
+        # Ctrl-C reaches gpusim too: wait while it closes its files.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, lambda *_: gpusim.terminate())
         return gpusim.wait()
 
