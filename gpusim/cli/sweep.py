@@ -8,11 +8,12 @@ import typer
 
 from gpusim.cli import options
 from gpusim.cli.printing import progress_bar, tell
-from gpusim.errors import GpusimError, RunError
+from gpusim.errors import GpusimError, RunError, about
 from gpusim.plots import check_plot
 from gpusim.sweep import complete
 from gpusim.sweep.ledger import Ledger
 from gpusim.sweep.plan import Failure, Plan
+from gpusim.sweep.sidecar import signature
 
 INTERRUPTED = 130  # as a shell reports Ctrl-C
 
@@ -59,6 +60,8 @@ def sweep(
         from gpusim.plots.sweep import plot_sweep, plotted_axes
 
         plotted_axes(plan)
+        if ledger.resumes:
+            _require_own_plot(plan, plot)
 
     _complete_with_progress(ledger, scheduler)
     rows, total = ledger.rows(), len(plan.runs())
@@ -81,6 +84,12 @@ def _parse_vary(texts: list[str]) -> dict[str, str]:
             raise GpusimError(f"--vary {text}: {name} is varied twice")
         vary[name] = values
     return vary
+
+
+def _require_own_plot(plan: Plan, plot: Path) -> None:
+    with about(plot):
+        if plot.exists() and signature(plan).encode() not in plot.read_bytes():
+            raise GpusimError("it exists, and this sweep did not draw it; choose another name")
 
 
 def _complete_with_progress(ledger: Ledger, scheduler: str | None) -> None:

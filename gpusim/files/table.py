@@ -58,11 +58,12 @@ class Table:
 
 @dataclass(frozen=True)
 class StoredTable:
-    """What a file holds, less a last row that may have been cut short."""
+    """What a file holds, less a last row that may have been cut short and has no user's cells."""
 
     path: Path
     columns: list[str]
     rows: dict[int, dict[str, str]]  # by line number
+    cut_row: dict[str, str]
     whole_lines: str
 
     def reopen(self) -> Table:
@@ -83,18 +84,24 @@ def read_table(path: Path, needed: Sequence[str]) -> StoredTable:
     columns = _columns(records[0][1] if records else [], needed)
 
     last_line, last_cells = records[-1]
+    last_row = {name: cell.strip() for name, cell in zip(columns, last_cells, strict=False)}
+    is_annotated = any(cell for name, cell in last_row.items() if name not in needed)
     if not lines[last_line - 1].endswith(("\n", "\r")):
         last_cells = last_cells[:-1]  # 0.25 may be what is left of 0.2513
     sure = dict(zip(columns, last_cells, strict=False))
-    if len(records) > 1 and not (sure.keys() >= set(needed) and sure[needed[-1]].strip()):
-        records.pop()  # a spreadsheet fills up a cut row with empty cells
+    # A spreadsheet fills up a cut row with empty cells.
+    is_whole = sure.keys() >= set(needed) and sure[needed[-1]].strip()
+    is_cut = len(records) > 1 and not is_whole and not is_annotated
+    if is_cut:
+        records.pop()
     rows = {}
     for line, cells in records[1:]:
         if any(cell.strip() for cell in cells[len(columns) :]):
             raise GpusimError(f"line {line} has more cells than the header has names")
         given = dict(zip(columns, cells, strict=False))
         rows[line] = {name: given.get(name, "").strip() for name in needed}
-    return StoredTable(path, columns, rows, "".join(lines[: records[-1][0]]).rstrip("\r\n") + "\n")
+    whole_lines = "".join(lines[: records[-1][0]]).rstrip("\r\n") + "\n"
+    return StoredTable(path, columns, rows, last_row if is_cut else {}, whole_lines)
 
 
 def _lines(path: Path) -> list[str]:

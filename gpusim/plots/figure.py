@@ -27,13 +27,15 @@ STYLE: dict[Any, Any] = {
 
 
 @contextmanager
-def saved_figure(path: Path, inches: tuple[float, float]) -> Iterator[Figure]:
+def saved_figure(
+    path: Path, inches: tuple[float, float], creator: str = "gpusim"
+) -> Iterator[Figure]:
     """A figure to draw on, which is written when the block ends. It needs no display."""
     with rc_context(STYLE):
         figure = Figure(inches, DOTS_PER_INCH, layout="constrained")
         yield figure
         with atomic_write(path) as file:
-            figure.savefig(file, format=path.suffix[1:].lower())
+            figure.savefig(file, format=path.suffix[1:].lower(), metadata={"Creator": creator})
 
 
 def add_title(figure: FigureBase, title: str, details: str) -> None:

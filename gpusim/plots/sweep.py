@@ -17,6 +17,7 @@ from gpusim.files.table import plain_text
 from gpusim.model import endless
 from gpusim.plots.figure import INK, add_title, saved_figure
 from gpusim.sweep.plan import Plan
+from gpusim.sweep.sidecar import signature
 
 PANEL_INCHES = 4.6, 3.7
 MOST_MARKED_POINTS = 60
@@ -41,7 +42,7 @@ def plot_sweep(
     down = math.ceil(len(measures) / 4)
     across = math.ceil(len(measures) / down)
     inches = max(PANEL_INCHES[0] * across, 7), max(PANEL_INCHES[1] * down + 0.6, 4.8)
-    with saved_figure(path, inches) as figure:
+    with saved_figure(path, inches, signature(plan)) as figure:
         add_title(figure, _heading(plan), _details(plan, len(names)))
         for place, measure in enumerate(measures, start=1):
             panel = figure.add_subplot(down, across, place)

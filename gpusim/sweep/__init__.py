@@ -57,6 +57,12 @@ def complete(ledger: Ledger, scheduler: str | None) -> Iterator[Result | Failure
             if isinstance(outcome, Result):
                 ledger.add(outcome)
             yield outcome
+    for name in ledger.idle_axes():
+        warnings.warn(
+            f"all values of {name} gave the same measures; check that the source's arrays or "
+            "pattern don't overrule it",
+            stacklevel=3,
+        )
 
 
 def _in_process(recipe: Recipe, runs: list[Run]) -> Generator[Result | Failure, None, None]:

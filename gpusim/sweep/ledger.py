@@ -44,6 +44,16 @@ class Ledger:
         finished = (run for run in self.plan.runs() if _key(run) in self._measures)
         return [run | self._measures[_key(run)] for run in finished]
 
+    def idle_axes(self) -> list[str]:
+        """The varied parameters of the start on which no measure turned out to depend."""
+        declared, idle = self.plan.preset.params.declared(), []
+        for place, name in enumerate(self.plan.axes):
+            others = [key[:place] + key[place + 1 :] for key in self._measures]
+            outcomes = set(zip(others, map(repr, self._measures.values()), strict=True))
+            if declared[name].restarts and len(outcomes) == len(set(others)) < len(others):
+                idle.append(name)
+        return idle
+
     def add(self, result: Result) -> None:
         is_new_device = result.device not in self._devices
         if is_new_device:
@@ -86,6 +96,11 @@ class Ledger:
                         name: _measure(name, cells[name])
                         for name in self.plan.preset.model.measures
                     }
+            with about("the last line"):  # it is about to go, so it must not be a user's remark
+                for name, values in self.plan.keys.items():
+                    cell = self._stored.cut_row.get(name, "")
+                    if not any(cell_text(value).startswith(cell) for value in values):
+                        readers[name](cell)
 
 
 def _key(run: Run) -> tuple[Any, ...]:

@@ -32,10 +32,16 @@ def devices_so_far(path: Path, plan: Plan) -> list[str]:
         raise GpusimError(f"it exists, and no {path.name} says which sweep made it") from None
     except (ValueError, LookupError, TypeError, RecursionError):
         raise GpusimError(f"{path.name}, which says which sweep made it, is damaged") from None
-    for aspect, ours in _identity(json.loads(_text(plan, []))).items():
+    for aspect, ours in _identity_of(plan).items():
         if theirs.get(aspect) != ours:
             raise GpusimError(f"it holds a different sweep, which differs in {aspect}")
     return devices
+
+
+def signature(plan: Plan) -> str:
+    """What a sweep writes into its plots, to know them again."""
+    digest = hashlib.sha256(json.dumps(_identity_of(plan), sort_keys=True).encode())
+    return f"gpusim sweep {digest.hexdigest()[:16]}"
 
 
 def _text(plan: Plan, devices: list[str]) -> str:
@@ -75,6 +81,10 @@ def _digest(plan: Plan) -> str:
         digest.update(f"{name}{values.shape}".encode())
         digest.update(values.tobytes())
     return digest.hexdigest()
+
+
+def _identity_of(plan: Plan) -> dict[str, Any]:
+    return _identity(json.loads(_text(plan, [])))
 
 
 def _identity(description: dict[str, Any]) -> dict[str, Any]:

@@ -57,10 +57,9 @@ def test_users_title_stays_text(cli):
     assert f"{title}, count 120, width 30, height 30" in texts
 
 
-def test_finished_sweep_draws_its_plot_again(cli):
+def test_finished_sweep_gets_its_plot_afterward(cli):
     command = "sweep", "life", "--vary", "density=0.1,0.5", "--steps", 2, "-o", "out.csv"
     assert cli(*command).status == 0
-    Path("out.png").touch()
     assert cli(*command, "--plot", "out.png").status == 0
     assert np.ptp(Image.open("out.png").convert("L")) > 200
 

@@ -158,3 +158,32 @@ def test_resuming_on_another_device_warns_and_lists_both(table):
     with pytest.warns(UserWarning, match="several devices"):
         sweep(table)
     assert json.loads(sidecar.read_text())["devices"] == ["another GPU", *stored["devices"]]
+
+
+def test_a_note_in_the_last_row_is_kept_without_a_last_line_end(table, runs_done):
+    rows = sweep(table)
+    edited = [{"notes": "the best"} | row for row in read_rows(table)[:4]]
+    save_like_a_spreadsheet(table, edited, last_line_end="")
+    assert sweep(table) == rows
+    assert len(runs_done) == 8 and read_rows(table)[:4] == edited
+
+
+def test_a_remark_below_the_rows_is_refused_and_kept(table):
+    sweep(table)
+    text = "".join(table.read_text().splitlines(keepends=True)[:3]) + "Try again tomorrow\n"
+    table.write_text(text)
+    with pytest.raises(gpusim.GpusimError, match="the last line: beta is 'Try again tomorrow'"):
+        sweep(table)
+    assert table.read_text() == text
+
+
+@pytest.mark.parametrize("plot", ["plot.png", "plot.svg", "plot.pdf"])
+def test_resuming_replaces_its_own_plot_and_no_other(cli, plot):
+    command = "sweep", "pps/paper", *SET_SMALL, "--vary", "beta=1,2", "--steps"
+    assert cli(*command, 1, "-o", "one.csv").status == 0
+    for _ in range(2):
+        assert cli(*command, 2, "-o", "two.csv", "--plot", plot).status == 0
+    before = Path(plot).read_bytes()
+    refused = cli(*command, 1, "-o", "one.csv", "--plot", plot)
+    assert refused.status == 2 and "did not draw it" in refused.err
+    assert Path(plot).read_bytes() == before

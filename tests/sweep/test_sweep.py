@@ -82,6 +82,7 @@ def test_snapshot_is_a_common_past_for_live_parameters(tmp_path):
         gpusim.sweep(path, {"count": [120, 130]}, steps=9)
 
 
+@pytest.mark.filterwarnings("ignore:all values of width")
 def test_pattern_file_is_read_under_each_runs_parameters(tmp_path):
     path = tmp_path / "blinker.rle"
     path.write_text("x = 3, y = 1\n3o!")
@@ -140,3 +141,11 @@ def test_missing_extra_says_what_to_install(cli, monkeypatch, library, option, e
     refused = cli(*SWEEP, "--vary", "alpha=1", option)
     assert refused.status == 2 and f'pip install ".[{extra}]"' in refused.err
     assert not Path("out.csv").exists()
+
+
+def test_a_parameter_that_the_source_overrules_is_pointed_out(recwarn):
+    vary, board = {"density": [0.2, 0.5]}, {"width": 32, "height": 32}
+    gpusim.sweep("life/soup", vary, steps=2, seeds=2, **board)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="all values of density gave the same"):
+        gpusim.sweep("life/acorn", vary, steps=2, seeds=2, **board)
