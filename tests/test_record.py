@@ -65,6 +65,14 @@ def test_shorter_recording_leaves_no_stale_frames_and_spares_other_files(tmp_pat
     ]
 
 
+def test_numbered_pictures_that_are_no_stale_frames_are_spared(tmp_path):
+    gpusim.record(small(), tmp_path / "202401.png", frames=1, size=SIZE)
+    Image.new("RGB", (4, 4)).save(tmp_path / "000002.png")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    gpusim.record(small(), tmp_path, frames=2, size=SIZE)
+    assert {path: path.read_bytes() for path in before} == before
+
+
 @pytest.mark.parametrize(
     ("fps", "steps_per_frame", "steps"), [(60, 2, 20), (30, 2, 40), (60, 0.3, 3)]
 )

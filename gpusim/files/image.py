@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Self
 
@@ -16,7 +17,6 @@ from gpusim.files.preset_text import preset_text
 from gpusim.release import RELEASE
 
 MOST_EMBEDDED = 20_000  # numbers of a preset's starting arrays
-FRAME_NAMES = "[0-9]" * 6 + ".png"
 
 
 def metadata_of(preset: Preset) -> dict[str, str]:
@@ -46,7 +46,7 @@ def write_png(path: Path, rgb: NDArray[np.uint8], metadata: Mapping[str, str]) -
 
 
 class FrameFolder:
-    """Writes 000000.png, 000001.png, ... in place of any such files already there."""
+    """Writes 000000.png, 000001.png, ... and removes the rest of an earlier, longer recording."""
 
     def __init__(self, folder: Path, metadata: Mapping[str, str]) -> None:
         with about(folder):
@@ -55,7 +55,7 @@ class FrameFolder:
         self._background = Background()
 
     def write(self, rgb: NDArray[np.uint8]) -> None:
-        path = self._folder / f"{self._written:06}.png"
+        path = self._path(self._written)
         self._background.submit(lambda: write_png(path, rgb, self._metadata))
         self._written += 1
 
@@ -65,6 +65,18 @@ class FrameFolder:
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         self._background.finish()
         if failure is None:
-            for path in self._folder.glob(FRAME_NAMES):
-                if int(path.stem) >= self._written:
-                    path.unlink()
+            for path in takewhile(_is_our_picture, map(self._path, count(self._written))):
+                path.unlink()
+
+    def _path(self, frame: int) -> Path:
+        return self._folder / f"{frame:06}.png"
+
+
+def _is_our_picture(path: Path) -> bool:
+    from PIL.PngImagePlugin import PngImageFile
+
+    try:
+        with PngImageFile(path) as picture:
+            return str(picture.info.get("software")).startswith("gpusim ")
+    except (OSError, SyntaxError, ValueError):  # missing, or no sound PNG
+        return False
