@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from gpusim.arrays import checked_arrays
 from gpusim.model import Difference
 from gpusim.params import whole_number
-from gpusim.simulation import Simulation
+from gpusim.simulation import Simulation, require_simulation
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Comparison:
 
 def compare(sim: Simulation, steps: int = 20) -> Comparison:
     """Check the next `steps` steps of a copy of `sim` on the GPU. `sim` is left as it is."""
+    require_simulation(sim)
     steps = whole_number("the number of steps", steps, least=1)
     model, by_step = sim.preset.model, []
     with sim.copy("gpu") as gpu:

@@ -1,6 +1,6 @@
 """Palettes: ours, any that cmap knows, or colors listed with commas."""
 
-import warnings
+import logging
 from functools import lru_cache
 
 import numpy as np
@@ -28,9 +28,11 @@ def srgb_color(text: str) -> tuple[float, float, float]:
     import cmap
 
     try:
-        red, green, blue, _ = cmap.Color(text.strip().lower()).rgba
+        red, green, blue, opacity = cmap.Color(text.strip().lower()).rgba
     except ValueError:
         raise GpusimError(f"{text.strip()!r} is not a color; give a name or #rrggbb") from None
+    if opacity < 1:
+        raise GpusimError(f"{text.strip()!r} is transparent, and pictures are opaque")
     return red, green, blue
 
 
@@ -44,9 +46,9 @@ def srgb_palette(name: str) -> NDArray[np.float64]:
         colors = [srgb_color(color) for color in listed.split(",")]
         colormap = cmap.Colormap(colors * 2 if len(colors) == 1 else colors)
     else:
+        logging.getLogger("cmap").setLevel(logging.ERROR)  # it warns of names in two collections
         try:
-            with warnings.catch_warnings(action="ignore"):  # of a name in several collections
-                colormap = cmap.Colormap(name)
+            colormap = cmap.Colormap(name)
         except ValueError:
             raise unknown("palette", name, [*PALETTES, "viridis", "magma", "turbo"]) from None
     return np.asarray(colormap(np.linspace(0, 1, PALETTE_SAMPLES), N=PALETTE_SAMPLES))[:, :3]

@@ -14,6 +14,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from gpusim.errors import GpusimError, unknown
 
+NO_COMMA = "write thousands with no separator (5000), and fractions with a decimal point (1.5)"
+
 
 @dataclass(frozen=True)
 class Declaration:
@@ -76,6 +78,9 @@ class Params(BaseModel):
         """A checked copy with some values replaced."""
         return self.parse(dict(self) | known_keys(changes, self.declared(), "parameter"))
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise GpusimError(f"{name} is read-only here; change a run with sim.set(...)")
+
 
 def known_keys(values: Mapping[str, Any], known: Mapping[str, Any], kind: str) -> dict[str, Any]:
     """`values` under lower-case keys, refusing keys that are unknown or given twice."""
@@ -130,7 +135,9 @@ def _tidy(name: str, value: Any, declaration: Declaration) -> Any:
     if declaration.kind is tuple:
         return text.strip("[]()").replace(",", " ").split()
     if is_number and re.fullmatch(r"[-+]?\d*(,\d+)+", text):
-        raise GpusimError(f"{name} = {text}: write a decimal point and no comma, as in 1234.5")
+        raise GpusimError(f"{name} = {text}: {NO_COMMA}")
+    if declaration.kind is int and re.fullmatch(r"[1-9]\d{0,2}\.000", text):
+        raise GpusimError(f"{name} = {text} is ambiguous; write {text[:-4]} or {text[:-4]}000")
     if is_number and re.fullmatch(r"[-+]?\d+(\.\d*)?[eE][-+]?\d+", text):
         return float(text)  # so that 1e6 is a count too
     return text

@@ -18,7 +18,7 @@ from gpusim.look import FRAME_RATE
 from gpusim.params import whole_number
 from gpusim.playback import Playback
 from gpusim.render.renderer import DEFAULT_SIZE, Renderer, checked_size
-from gpusim.simulation import Simulation
+from gpusim.simulation import Simulation, require_simulation
 
 MOST_FRAMES = 1_000_000
 LOOP_BLEND = 1.0  # seconds
@@ -85,7 +85,7 @@ def check_destination(path: Path, *, overwrite: bool) -> None:
     else:
         check_folder(path)
         if not overwrite and any(path.iterdir()):
-            raise GpusimError(f"{path}: the folder is not empty; add --overwrite to write into it")
+            raise GpusimError(f"{path}: the folder is not empty; --overwrite replaces its frames")
 
 
 def checked_fps(fps: float) -> float:
@@ -96,6 +96,7 @@ def checked_fps(fps: float) -> float:
 
 class _Film:
     def __init__(self, sim: Simulation, size: tuple[int, int], fps: float) -> None:
+        require_simulation(sim)
         self.sim, self.fps = sim, checked_fps(fps)
         self.size = checked_size(size, sim.look.supersample)
         self._device = sim.backend.drawing_device()

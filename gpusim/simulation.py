@@ -1,6 +1,7 @@
 """The one object that users hold."""
 
 import copy
+import reprlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -187,6 +188,11 @@ class Simulation:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if hasattr(self, "_preset") and name in self.params.declared():
+            raise GpusimError(f"change a parameter with sim.set({name}=...)")
+        super().__setattr__(name, value)
+
     def __repr__(self) -> str:
         return f"<Simulation {self._preset.name}, seed {self.seed}, step {self._steps}>"
 
@@ -210,3 +216,11 @@ class Simulation:
         if self._failed_step is not None:
             raise NotFiniteError(self._failed_step)
         return stepper
+
+
+def require_simulation(sim: object) -> None:
+    """Commands and `sweep` take a source, so one is easily passed where a run is due."""
+    if not isinstance(sim, Simulation):
+        raise GpusimError(
+            f"expected a run, as from gpusim.Simulation(...), not {reprlib.repr(sim)}"
+        )

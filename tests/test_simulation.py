@@ -77,11 +77,6 @@ def test_reset_with_a_seed_equals_a_new_run(sim):
     assert_same_state(sim.state, fresh.state)
 
 
-def test_parameters_are_frozen(sim):
-    with pytest.raises(ValueError, match="frozen"):
-        sim.params.beta = 1
-
-
 def test_compare_and_render_leave_the_run_alone(sim):
     before = sim.state
     assert gpusim.compare(sim, steps=3).passed
@@ -125,3 +120,24 @@ def test_import_and_stepping_load_no_window_video_plot_or_cluster_library():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     heavy = {"glfw", "moderngl_window", "imgui_bundle", "av", "matplotlib", "dask", "distributed"}
     assert "gpusim" in loaded and not heavy & set(loaded)
+
+
+def test_assigning_to_a_parameter_is_refused_rather_than_ignored(sim):
+    for holder in sim, sim.params:
+        with pytest.raises(gpusim.GpusimError, match=r"sim\.set\("):
+            holder.beta = 3
+
+
+@pytest.mark.parametrize(
+    "call",
+    [gpusim.compare, lambda it: gpusim.frames(it, 2), lambda it: gpusim.record(it, "out.mp4")],
+)
+def test_a_source_in_place_of_a_run_is_refused(call, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(gpusim.GpusimError, match=r"Simulation.*not 'pps'"):
+        call("pps")
+
+
+def test_a_palette_of_several_collections_opens_quietly(caplog):
+    assert gpusim.Simulation("pps/classic", look={"palette": "RdBu"}).look.palette == "rdbu"
+    assert not caplog.records

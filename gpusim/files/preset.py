@@ -37,6 +37,7 @@ class Preset:
     @classmethod
     def from_document(cls, name: str, document: Mapping[str, Any]) -> Self:
         """From the keys and values of a preset file."""
+        _refuse_misplaced(document, KEYS, _HOMES)
         keys = known_keys(document, KEYS, "key")
         if "model" not in keys:
             raise GpusimError('it names no model; add a line such as model = "pps"')
@@ -59,6 +60,7 @@ class Preset:
     ) -> Self:
         """A checked copy. New arrays set their sizes, and displace old ones of other sizes."""
         arrays, declared = self.model.arrays, self.model.params.declared()
+        _refuse_misplaced(params, declared, _NOT_PARAMETERS)
         changes = known_keys({} if params is None else params, declared, "parameter")
         given = checked_arrays(arrays, {} if state is None else state)
         start = arrays_that_fit(arrays, self.state, axis_lengths(arrays, given)) | given
@@ -125,3 +127,21 @@ class Preset:
         """Every array of step 0."""
         generated = self.model.start(self.params, np.random.default_rng(self.seed), self.state)
         return self.model.admit(self.params, generated | self.state)
+
+
+_NOT_PARAMETERS = {
+    **{name: f"to the look: under [look], or as look.{name}" for name in Look.declared()},
+    **dict.fromkeys(Heading.declared(), "at the top of a preset, above [params]"),
+    "seed": "at the top of a preset, or in Simulation(seed=...) or reset(seed)",
+}
+_HOMES = _NOT_PARAMETERS | {
+    name: "under [params]" for model in MODELS.values() for name in model.params.declared()
+}
+
+
+def _refuse_misplaced(values: object, known: Mapping[str, Any], homes: Mapping[str, str]) -> None:
+    """The nearest name would be bad advice: `speed` for `seed` changes the rule."""
+    for key in values if isinstance(values, Mapping) else ():
+        name = str(key).strip().lower()
+        if name in homes and name not in known:
+            raise GpusimError(f"{name} belongs {homes[name]}")

@@ -4,19 +4,23 @@ import io
 import json
 import re
 import tomllib
+from contextlib import suppress
 from typing import Any
 
 from gpusim.errors import GpusimError
 from gpusim.files.preset import Preset
-from gpusim.params import Declaration, Params
+from gpusim.params import NO_COMMA, Declaration, Params
 
 LARGEST_FILE = 2**24  # bytes of a preset or a model's own file; larger states go in snapshots
+_TRUTH_VALUE = re.compile(r"(?mi)^[ \t]*[\w.-]+[ \t]*=[ \t]*(true|false)\b")  # TOML has no True
 
 
 def parse_toml(data: bytes) -> dict[str, Any]:
     try:
         text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
-        return tomllib.loads(text)
+        with suppress(tomllib.TOMLDecodeError):
+            return tomllib.loads(text)
+        return tomllib.loads(_TRUTH_VALUE.sub(lambda line: line[0].lower(), text))
     except UnicodeDecodeError:
         raise GpusimError("it is not UTF-8 text; save it with that encoding") from None
     except RecursionError:
@@ -25,7 +29,7 @@ def parse_toml(data: bytes) -> dict[str, Any]:
         place = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1].strip()[:80] if place else ""
         if re.match(r"[\w-]+\s*=\s*[-+]?\d+,\d", line):
-            raise GpusimError(f"{line}: write a decimal point and no comma, as in 1234.5") from None
+            raise GpusimError(f"{line}: {NO_COMMA}") from None
         raise GpusimError(f"it is not valid TOML: {error} {line}".strip()) from None
 
 

@@ -37,8 +37,9 @@ def opened(tmp_path, content, name="my prése t.toml"):
         CLEAN.replace("50", "50.0").replace("12.0", "12"),
         CLEAN.replace("50", '" 50 "').replace('"open"', '" open "'),
         CLEAN.replace("\n", "  \n\n\t"),
+        CLEAN + "Follow = False  # as in Python\n",
     ],
-    ids=["BOM", "CRLF", "CR", "upper", "title", "numbers", "quoted", "spaces"],
+    ids=["BOM", "CRLF", "CR", "upper", "title", "numbers", "quoted", "spaces", "False"],
 )
 def test_file_as_people_save_it_equals_the_clean_one(text, tmp_path):
     assert preset_text(opened(tmp_path, text, "A b.TOML")) == preset_text(opened(tmp_path, CLEAN))
@@ -47,6 +48,12 @@ def test_file_as_people_save_it_equals_the_clean_one(text, tmp_path):
 BAD_FILES = [
     (CLEAN.replace("12.0", "12,5"), "decimal point"),
     (CLEAN.replace("12.0", '"12,5"'), "decimal point"),
+    (CLEAN.replace("50", "5,000"), "no separator"),
+    (CLEAN.replace("50", '"5.000"'), "write 5 or 5000"),
+    (CLEAN.replace("beta", "seed"), "seed belongs at the top"),
+    (CLEAN.replace("[params]", ""), r"count belongs under \[params\]"),
+    (CLEAN.replace("[look]", ""), "palette belongs to the look"),
+    (CLEAN + 'background = "transparent"', "opaque"),
     (CLEAN.replace("12.0", "nan"), "beta = nan.*finite"),
     (CLEAN.replace("12.0", "true"), "beta.*number"),
     (CLEAN.replace("50", "-50"), "count = -50.*between"),

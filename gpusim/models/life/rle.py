@@ -39,7 +39,11 @@ class Rle(NamedTuple):
 
     def pattern(self) -> Pattern:
         """In the header's box, enlarged where the live cells need it."""
-        runs, ended, _ = self.body.partition("!")
+        runs, ended, rest = self.body.partition("!")
+        if rest and not runs and self.size == (0, 0):
+            raise GpusimError("it starts with !, as a .cells file does and RLE does not")
+        if ended and "O" in runs and re.fullmatch(r"[\sBO$0-9]*", runs):
+            runs = runs.lower()  # among other tags, capitals would be the states of a larger rule
         tags, counts = _tokens("".join(runs.split()))
         new_row = tags == ord("$")
         y = np.cumsum(counts * new_row)

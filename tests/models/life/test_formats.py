@@ -24,6 +24,7 @@ CLEAN = {
 QUIRKS = {
     "lower-case rule.rle": "x=4,y=3,rule=s23/b3\nb2o2$2obo!",
     "upper-case header.RLE": "X = 4, Y = 3, RULE = 23/3\nb2o2$2obo!",
+    "upper-case runs.rle": "x = 4, y = 3\nB2O2$2OBO!",
     "no rule.rle": "x = 4, y = 3\nb2o2$2obo!",
     "no header.rle": "b2o2$2obo!",
     "header too small.rle": "x = 0, y = 1\nb2o2$2obo!",
@@ -47,6 +48,7 @@ REFUSED = {
     "bottle.rle": ("x = 1, y = 1, rule = B3/S23:K40*,20\no!", r"K40\*,20' is not supported"),
     "small torus.rle": ("x = 9, y = 1, rule = B3/S23:T8,8\n9o!", "does not fit"),
     "states.rle": ("x = 2, y = 1\nAC!", "unexpected 'C'"),
+    "really cells.rle": (CLEAN["a.cells"], "as a .cells file does"),
     "header.rle": ("x = 2, y = two\n2o!", "the header"),
     "truncated.rle": ("x = 4, y = 3\nb2o$", "cut short"),
     "count.rle": ("x = 4, y = 1\nb2o3", "ends in a run count"),
