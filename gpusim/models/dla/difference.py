@@ -73,13 +73,15 @@ def _follow_walks(
 
     discs, (ends, owner) = state["position"], possible_ends(params, state, clock, slack)
     new_places, new_parents = (actual[name][len(discs) :] for name in ("position", "parent"))
-    still_flying = dict(zip(actual["launch"].tolist(), actual["walker"], strict=True))
+    still_flying = {launch: row for row, launch in enumerate(actual["launch"].tolist())}
     full = world.is_full(params, actual["position"])  # then the walkers are gone, whatever they did
     chosen, error, rows = plain.select(np.arange(len(plain.fate))), 0.0, 0
     for index, launch in enumerate(state["launch"].tolist()):
         position, heading, fate = ends.select(np.flatnonzero(owner == index))
         if launch in still_flying:
-            off = world.length(world.wrapped(params, position - still_flying[launch]))
+            row = still_flying[launch]  # turning away and giving way differ in the heading alone
+            off = world.length(world.wrapped(params, position - actual["walker"][row]))
+            off += np.abs(_least_turn(heading - actual["heading"][row]))
             best = np.where(fate == FLYING, off, np.inf).argmin()
             chosen.position[index], chosen.heading[index] = position[best], heading[best]
             chosen.fate[index] = fate[best]
@@ -120,10 +122,14 @@ def _state_error(params: DlaParams, expected: State, actual: State) -> float:
             return math.inf
         offset = actual[name] - values
         if name == "heading":
-            offset = (offset + math.pi) % math.tau - math.pi
+            offset = _least_turn(offset)
         elif values.ndim == 2:
             offset = world.wrapped(params, offset)
         elif offset.any():
             return math.inf
         errors.append(np.abs(offset).max(initial=0))
     return float(np.max(errors))
+
+
+def _least_turn(angle: Floats) -> Floats:
+    return (angle + math.pi) % math.tau - math.pi

@@ -107,3 +107,9 @@ def test_wiggle_turns_uniformly_and_a_move_is_one_long(backend):
     turn = np.degrees(sim.state["heading"][:-1]) - 270
     assert stats.kstest(turn, stats.uniform(-30, 60).cdf).pvalue > 0.01
     assert world.length(sim.state["walker"][:-1] - (0, 20)) == pytest.approx(1, abs=1e-5)
+
+
+def test_compare_tells_turning_away_from_giving_way_when_contact_is_exactly_a_move_off():
+    head_on = {"motion": "ballistic", "radius": 4, "wiggle": 0, "moves": 1, "crowding": 0}
+    sim = gpusim.Simulation("dla/coral", seed=43178, stickiness=0.5, max_discs=4, **head_on)
+    assert gpusim.compare(sim, steps=4).passed
