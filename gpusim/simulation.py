@@ -110,7 +110,7 @@ class Simulation:
                     if stepper.finished(clock):
                         break
                     stepper.step(clock)
-                    self._steps += 1
+                    vars(self)["_steps"] += 1  # `__setattr__` is too slow for few-body steps
                     if self._steps % STEPS_PER_CHECK == 0:
                         stepper.check()
                 stepper.check()
