@@ -26,6 +26,11 @@ def wrapped(values: Floats, period: float | tuple[float, float]) -> Floats:
     return np.where(inside < period, inside, 0.0)
 
 
+def angle_between(first: Floats, second: Floats) -> Floats:
+    """In radians, the short way round."""
+    return np.abs((first.astype(np.float64) - second + np.pi) % (2 * np.pi) - np.pi)
+
+
 def shortest(offset: Floats, torus: Torus) -> Floats:
     return offset if torus is None else offset - torus * np.round(offset / torus)
 

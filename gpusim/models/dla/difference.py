@@ -15,7 +15,7 @@ from gpusim.models.dla.doubt import possible_ends
 from gpusim.models.dla.params import DlaParams
 from gpusim.models.dla.walking import FLYING, LOST
 from gpusim.models.dla.world import Rows
-from gpusim.models.pairs import Floats
+from gpusim.models.pairs import Floats, angle_between
 
 ROUNDING = 2.0**-20  # of a move: some float32 roundings of a position and an angle, relative
 
@@ -81,7 +81,7 @@ def _follow_walks(
         if launch in still_flying:
             row = still_flying[launch]  # turning away and giving way differ in the heading alone
             off = world.length(world.wrapped(params, position - actual["walker"][row]))
-            off += np.abs(_least_turn(heading - actual["heading"][row]))
+            off += angle_between(heading, actual["heading"][row])
             best = np.where(fate == FLYING, off, np.inf).argmin()
             chosen.position[index], chosen.heading[index] = position[best], heading[best]
             chosen.fate[index] = fate[best]
@@ -122,14 +122,10 @@ def _state_error(params: DlaParams, expected: State, actual: State) -> float:
             return math.inf
         offset = actual[name] - values
         if name == "heading":
-            offset = _least_turn(offset)
+            offset = angle_between(actual[name], values)
         elif values.ndim == 2:
             offset = world.wrapped(params, offset)
         elif offset.any():
             return math.inf
         errors.append(np.abs(offset).max(initial=0))
     return float(np.max(errors))
-
-
-def _least_turn(angle: Floats) -> Floats:
-    return (angle + math.pi) % math.tau - math.pi

@@ -6,7 +6,7 @@ import numpy as np
 
 from gpusim.arrays import State
 from gpusim.model import Clock, Difference
-from gpusim.models.pairs import Floats, near_pairs, shortest
+from gpusim.models.pairs import angle_between, near_pairs, shortest
 from gpusim.models.pps import reference
 from gpusim.models.pps.params import CLOSE, PpsParams
 
@@ -16,7 +16,7 @@ ROUNDING = 2.0**-22  # a few float32 roundings, relative
 
 def difference(params: PpsParams, before: State, actual: State, clock: Clock) -> Difference:
     expected = reference.step(params, before, clock)
-    turn_error = _angle_between(actual["heading"], expected["heading"])
+    turn_error = angle_between(actual["heading"], expected["heading"])
     differs = turn_error > TOLERANCE
     differs |= (actual["neighbors"] != expected["neighbors"]) | (actual["kind"] != expected["kind"])
     extent = max(*params.world, np.abs(before["position"]).max(initial=0))
@@ -60,8 +60,4 @@ def _error_if_borderline(
     least_left = (sure & ~unsure_side & (rightward < 0)).sum()
     right = np.arange(least_right, neighbors[0] - least_left + 1)
     headings = heading + reference.turn(params, neighbors, np.sign(2 * right - neighbors))
-    return float(_angle_between(headings, actual["heading"][row]).min())
-
-
-def _angle_between(first: Floats, second: Floats) -> Floats:
-    return np.abs((first.astype(np.float64) - second + math.pi) % math.tau - math.pi)
+    return float(angle_between(headings, actual["heading"][row]).min())
