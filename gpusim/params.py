@@ -82,14 +82,25 @@ class Params(BaseModel):
         raise GpusimError(f"{name} is read-only here; change a run with sim.set(...)")
 
 
-def known_keys(values: Mapping[str, Any], known: Mapping[str, Any], kind: str) -> dict[str, Any]:
-    """`values` under lower-case keys, refusing keys that are unknown or given twice."""
+def known_keys(
+    values: Mapping[str, Any],
+    known: Mapping[str, Any],
+    kind: str,
+    homes: Mapping[str, str] | None = None,
+) -> dict[str, Any]:
+    """`values` under lower-case keys, refusing keys that are unknown or given twice.
+
+    `homes` says where misplaced keys belong, for which the nearest name would be bad advice:
+    `speed` for `seed` changes the rule.
+    """
     if not isinstance(values, Mapping):
         raise GpusimError(f"expected a table of {kind} names and values: {reprlib.repr(values)}")
     tidy: dict[str, Any] = {}
     for key, value in values.items():
         name = str(key).strip().lower().replace("-", "_")
         if name not in known:
+            if homes and name in homes:
+                raise GpusimError(f"{name} belongs {homes[name]}")
             raise unknown(kind, key, known)
         if name in tidy:
             raise GpusimError(f"the {kind} {name!r} is given twice")

@@ -16,6 +16,15 @@ from gpusim.params import Params, known_keys, param
 KEYS = dict.fromkeys(["model", "title", "description", "seed", "params", "look", "state"])
 PARTICLES = "count"  # the axis along which a running state may grow and shrink
 
+_HOMES_OUTSIDE_PARAMS = {
+    **{name: f"to the look: under [look], or as look.{name}" for name in Look.declared()},
+    **dict.fromkeys(("title", "description"), "at the top of a preset, above [params]"),
+    "seed": "at the top of a preset, or in Simulation(seed=...) or reset(seed)",
+}
+_HOMES = _HOMES_OUTSIDE_PARAMS | {
+    name: "under [params]" for model in MODELS.values() for name in model.params.declared()
+}
+
 
 class Heading(Params):
     title: str = param("", "Shown in the tour and in lists")
@@ -37,8 +46,7 @@ class Preset:
     @classmethod
     def from_document(cls, name: str, document: Mapping[str, Any]) -> Self:
         """From the keys and values of a preset file."""
-        _refuse_misplaced(document, KEYS, _HOMES)
-        keys = known_keys(document, KEYS, "key")
+        keys = known_keys(document, KEYS, "key", _HOMES)
         if "model" not in keys:
             raise GpusimError('it names no model; add a line such as model = "pps"')
         model = MODELS.get(str(keys["model"]).strip().lower().replace("_", "-"))
@@ -60,8 +68,9 @@ class Preset:
     ) -> Self:
         """A checked copy. New arrays set their sizes, and displace old ones of other sizes."""
         arrays, declared = self.model.arrays, self.model.params.declared()
-        _refuse_misplaced(params, declared, _NOT_PARAMETERS)
-        changes = known_keys({} if params is None else params, declared, "parameter")
+        changes = known_keys(
+            {} if params is None else params, declared, "parameter", _HOMES_OUTSIDE_PARAMS
+        )
         given = checked_arrays(arrays, {} if state is None else state)
         start = arrays_that_fit(arrays, self.state, axis_lengths(arrays, given)) | given
         sizes = {axis: n for axis, n in axis_lengths(arrays, start).items() if axis in declared}
@@ -127,21 +136,3 @@ class Preset:
         """Every array of step 0."""
         generated = self.model.start(self.params, np.random.default_rng(self.seed), self.state)
         return self.model.admit(self.params, generated | self.state)
-
-
-_NOT_PARAMETERS = {
-    **{name: f"to the look: under [look], or as look.{name}" for name in Look.declared()},
-    **dict.fromkeys(Heading.declared(), "at the top of a preset, above [params]"),
-    "seed": "at the top of a preset, or in Simulation(seed=...) or reset(seed)",
-}
-_HOMES = _NOT_PARAMETERS | {
-    name: "under [params]" for model in MODELS.values() for name in model.params.declared()
-}
-
-
-def _refuse_misplaced(values: object, known: Mapping[str, Any], homes: Mapping[str, str]) -> None:
-    """The nearest name would be bad advice: `speed` for `seed` changes the rule."""
-    for key in values if isinstance(values, Mapping) else ():
-        name = str(key).strip().lower()
-        if name in homes and name not in known:
-            raise GpusimError(f"{name} belongs {homes[name]}")
