@@ -6,6 +6,9 @@ import pytest
 from gpusim.models import ONE_FILE
 from tests.models.one_file.contract import CONTRACTS
 
+# What puts a few bodies on the GPU, which by default the adaptive integrator steps on the CPU.
+LEAPFROG = {"integrator": "leapfrog", "dtype": "float32"}
+
 
 def assert_same_state(first, second):
     """Bit for bit."""

@@ -98,7 +98,8 @@ def record(
                 from_step=from_step,
                 twin=twin,
             )
-    tell(f"wrote {output}, computed on {'numpy' if sim.on_cpu else sim.backend.device_name}")
+        device_name = "numpy" if sim.on_cpu else sim.backend.device_name
+    tell(f"wrote {output}, computed on {device_name}")
 
 
 def _note_late_parameters(sim: Simulation, settings: list[str] | None, from_step: int) -> None:

@@ -30,6 +30,7 @@ class Array:
     high: float = LARGEST
     table: bool = False  # part of the rule, not of a particle: edited in the panel, kept on saving
     output: bool = False  # each step writes it, and none reads it
+    label: bool = False  # it only tells particles apart, and no step depends on it
     accepts_flat: bool = False  # (n, 2) stands for (n, 3) with z = 0
     unique: bool = False  # no two particles share a value; a new one takes the next number
     refers_to_rows: bool = False  # its values are rows, or -1, and follow them when others go

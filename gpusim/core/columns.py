@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpusim.core.arrays import Array, State
+from gpusim.core.boards import MAX_SIDE, corner, painted
 from gpusim.core.errors import GpusimError, warn
 from gpusim.core.model import Model
 from gpusim.core.names import joined_names, names_of
@@ -51,7 +52,8 @@ def columns_of(model: Model[Any], params: Any, state: State) -> dict[str, NDArra
     if not model.particle_arrays:
         (board,) = state.values()
         y, x = np.nonzero(board)
-        return {"x": x, "y": y}
+        left, top = corner(params, board.shape)
+        return {"x": x + left, "y": y + top}
     found = {}
     if has_names(model) and (names := names_of(params)):
         found[NAME] = np.array([*names, ""], object)[np.minimum(state["id"], len(names))]
@@ -66,7 +68,7 @@ def state_from(model: Model[Any], params: Any, table: Columns) -> tuple[State, d
     state: State = {}
     given, count = table.values, len(next(iter(table.values.values())))
     for name, columns in column_names(model).items():
-        array = model.arrays.get(name) or Array(("count", 2), np.int32, "", low=0)
+        array = model.arrays.get(name) or Array(("count", 2), np.int32, "", -MAX_SIDE, MAX_SIDE)
         missing = [column for column in columns if column not in given]
         if missing == columns:
             continue
@@ -152,9 +154,10 @@ def _board(model: Model[Any], params: Any, table: Columns, cells: NDArray[Any]) 
     (name,) = model.arrays
     sides: Mapping[str, int] = {"x": params.width, "y": params.height}
     for (column, side), values in zip(sides.items(), cells.T, strict=True):
-        for row in np.flatnonzero(values >= side)[:1]:
+        for row in np.flatnonzero(((values < 0) | (values >= side)) & (params.boundary != "open"))[
+            :1
+        ]:
             cause = f"{values[row]} lies off the board of {params.width} x {params.height}"
             raise table.refusal(int(row), column, cause)
     board = np.zeros((params.height, params.width), np.uint8)
-    board[cells[:, 1], cells[:, 0]] = 1
-    return {name: board}
+    return {name: painted(params, board, cells[:, 0], cells[:, 1], 1)}

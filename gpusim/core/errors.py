@@ -6,8 +6,6 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-DEFAULT_ADVICE = "try gentler parameters"
-
 
 class GpusimError(Exception):
     """A refusal, with a message that names its cause."""
@@ -21,11 +19,11 @@ class ModelError(GpusimError):
     """A mistake in a user's model. Its message begins with the file and the line."""
 
 
-class NotFiniteError(RunError):
-    """A step left infinities or NaN in the state, or could not be taken without them."""
+class StepError(RunError):
+    """A step blew up, lost its accuracy or passed a limit, so the run can't go on."""
 
     def __init__(
-        self, step: int, advice: str = DEFAULT_ADVICE, what: str = "stopped being finite"
+        self, step: int, advice: str = "try gentler parameters", what: str = "stopped being finite"
     ) -> None:
         super().__init__(step, advice, what)
         self.step, self._advice, self._what = step, advice, what

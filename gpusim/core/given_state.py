@@ -1,12 +1,12 @@
-"""Warnings for a state that the user gave, where it meets values that were meant for another."""
+"""A state that the user gave, where it meets values that were meant for another."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.errors import warn
+from gpusim.core.arrays import Array, State
+from gpusim.core.errors import GpusimError
 from gpusim.core.params import known_keys
 from gpusim.core.preset import Preset
 from gpusim.core.scaling import SIDES
@@ -24,20 +24,37 @@ def chosen_params(
     return frozenset(known_keys(typed, declared, "parameter")) | (changed if source_too else set())
 
 
-def warn_of_dropped_arrays(preset: Preset, held: State, given: State, advice: str = "") -> None:
-    """`held` are the arrays that had values until `given` came."""
+def suited_params(preset: Preset, own: int | None, chosen: Collection[str]) -> dict[str, Any]:
+    """The changes that a bundled preset needs for another start. A user's own file needs none."""
+    return preset.suited_params(own, chosen) if preset.is_bundled else {}
+
+
+def require_whole_particles(preset: Preset, held: State, given: State) -> None:
+    """Refuse another number of rows that leaves out some of the arrays `held`.
+
+    Nothing says which old value goes with which row. Only for new positions can a model draw the
+    rest anew, and not if its particles have masses.
+    """
     arrays = preset.model.particle_arrays
     rows, count = (next((len(s[n]) for n in arrays if n in s), 0) for s in (held, given))
-    dropped = [n for n in held if n in arrays and n not in given and not arrays[n].output]
-    if dropped and rows and count not in (0, rows):
-        warn(
-            f"the state has {counted(count, 'row')} in place of {rows:,}, "
-            "so the arrays that it leaves out "
-            f"lose their values and start anew: {', '.join(dropped)}. Give them too{advice}"
+    if rows and count not in (0, rows) and ("mass" in arrays or "position" not in given):
+        refuse_missing(arrays, held.keys() - given.keys(), count, rows)
+
+
+def refuse_missing(
+    arrays: Mapping[str, Array], missing: Collection[str], count: int, rows: int
+) -> None:
+    """Refuse `count` rows in place of `rows`, if a step depends on any array that they lack."""
+    if needed := [n for n, a in arrays.items() if n in missing and not (a.output or a.label)]:
+        raise GpusimError(
+            f"the state has {counted(count, 'row')} in place of {rows:,}, so it can't take over "
+            f"the arrays that it leaves out: {', '.join(needed)}. Give them too, or use "
+            "sim.remove(rows) and sim.add(...), which keep the other particles as they are"
         )
 
 
-def warn_of_wrong_scale(preset: Preset, state: State, chosen: Collection[str]) -> None:
+def require_right_scale(preset: Preset, state: State, chosen: Collection[str]) -> None:
+    """Refuse a state that parameters which the user did not choose would make nonsense of."""
     found = _outgrown_sides(preset, state) | preset.model.out_of_scale(preset.params, state)
     causes = [
         f"{name} = {getattr(preset.params, name)} {cause}"
@@ -45,7 +62,7 @@ def warn_of_wrong_scale(preset: Preset, state: State, chosen: Collection[str]) -
         if name not in chosen
     ]
     if causes:
-        warn(f"the given state needs parameters of its own: {'; '.join(causes)}")
+        raise GpusimError(f"the given state needs parameters of its own: {'; '.join(causes)}")
 
 
 def _outgrown_sides(preset: Preset, state: State) -> dict[str, str]:

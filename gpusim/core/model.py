@@ -3,7 +3,7 @@
 import math
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gpusim.core.arrays import Array, SavedState, State
 from gpusim.core.edits import StateEdit
-from gpusim.core.errors import DEFAULT_ADVICE, GpusimError, NotFiniteError, RunError
+from gpusim.core.errors import GpusimError, RunError, StepError
 from gpusim.core.ink import Ink, in_box
 from gpusim.core.interaction import Annotations, Brush, Inspector, Readout, Viewpoints
 from gpusim.core.look import Look
@@ -62,6 +62,11 @@ class Drawable(ABC):
     @property
     @abstractmethod
     def particle_count(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def board_shape(self) -> tuple[int, int]:
+        """The height and the width of a board, which may have grown since the start."""
 
     @abstractmethod
     def read(self) -> State:
@@ -131,12 +136,12 @@ class Stepper(Drawable):
     @abstractmethod
     def measure(self) -> Work[dict[str, float]]: ...
 
-    def blow_ups(self) -> list[NotFiniteError | None]:
+    def blow_ups(self) -> list[StepError | None]:
         """For each world. This and the next three methods assume one, unless overridden."""
         try:
             self.check()
             self.raise_failure()
-        except NotFiniteError as blow_up:
+        except StepError as blow_up:
             return [blow_up]
         return [None]
 
@@ -189,7 +194,8 @@ class Conservation:
     error: Callable[[Measures, Measures], float]
     applies: Callable[[Measures, Measures], bool]
     has_drifted: Callable[[Any, Measures, Measures], bool]  # the parameters come first
-    warning: Callable[[Any, Measures, Measures], str]  # with the remedy
+    explanation: Callable[[Any, Measures, Measures], str]  # of a drift, with the remedy
+    stops: Callable[[Any], bool]  # whether a drift ends the run; if not, it gives a warning
 
 
 def endless(params: Params, state: State, clock: Clock) -> bool:
@@ -213,13 +219,15 @@ class Model(Generic[P]):
     # Refuses a state that breaks the rule's assumptions, and puts others in their normal form.
     validate_state: Callable[[P, State], State] = lambda params, state: state
     step: Callable[[P, State, Clock], State]
+    # The state in arrays that are large enough for the next step, where they grow with the run.
+    with_room: Callable[[P, State, Clock], State] = lambda params, state, clock: state
     measure: Callable[[P, State, Clock], dict[str, float]]
     finished: Callable[[P, State, Clock], bool] = endless
 
     time_step: Callable[[P], float] = lambda params: 1
     conservation: Conservation | None = None
-    # Whether those parameters have the reference compute the run under either backend.
-    on_cpu: Callable[[P], bool] = lambda params: False
+    # Whether the reference computes that many particles under either backend.
+    on_cpu: Callable[[P, int], bool] = lambda params, count: False
 
     # The starting arrays that a picture stands for.
     from_ink: Callable[[P, Ink, np.random.Generator], State] = in_box
@@ -229,6 +237,12 @@ class Model(Generic[P]):
     )
     orbits: Callable[[P, State, object], State] | None = None  # as `sim.orbits`
 
+    # Changes to parameters that a bundled preset chose for a start that is no longer the run's.
+    # It takes the number of the user's own particles, or None for a generated start, and the names
+    # of the parameters that the user chose.
+    suit_start: Callable[[P, int | None, Collection[str]], Mapping[str, Any]] = (
+        lambda params, own, chosen: {}
+    )
     # The parameters that are far off the scale of a state, each with the rest of a sentence on why.
     out_of_scale: Callable[[P, State], dict[str, str]] = lambda params, state: {}
 
@@ -264,7 +278,8 @@ class Model(Generic[P]):
     aids: tuple[str, ...] = ()  # those of `look.AIDS` that its picture and the three above use
     plotted_together: tuple[str, ...] = ()  # up to three measures of one unit, their total first
     formats: Mapping[str, FileFormat[P]] = field(default_factory=dict)  # by suffix
-    advice: str = DEFAULT_ADVICE  # for a run that blows up
+    # The error for a step that its passes, or the check for finite values, found to be bad.
+    bad_step: Callable[[P, int], StepError] = lambda params, step: StepError(step)
 
     # A model in one file can be opened with no preset, and then these stand for one.
     title: str = ""
@@ -289,6 +304,10 @@ class Model(Generic[P]):
             return {}
         axis = self.arrays["position"].shape[0]
         return {name: array for name, array in self.arrays.items() if array.shape[0] == axis}
+
+    def steps_on_cpu(self, params: P, state: State) -> bool:
+        """Whether the reference computes that state under either backend."""
+        return self.on_cpu(params, len(state.get("position", ())))
 
     def valid_particles(self, params: P, new: State, tables: State) -> State | None:
         """Some particles in their normal form, or None unless they make a valid state alone."""

@@ -157,11 +157,12 @@ class Links:
 
 @dataclass(frozen=True)
 class Cells:
-    """A board of unit squares from the origin. Cell x of a row is bit x % 32 of word x // 32."""
+    """A board of unit squares. Cell x of a row is bit x % 32 of word x // 32."""
 
     words: Values  # uint32, row after row, each padded with zeros to whole words
     width: int
     height: int
+    corner: tuple[int, int] = 0, 0  # x and y of the top left cell
     brightness: float = 1.0
 
 

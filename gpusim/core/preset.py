@@ -1,6 +1,6 @@
 """A preset: a model, its parameters, a seed, a look and perhaps starting arrays, all checked."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from gpusim.core.arrays import State, arrays_that_fit, axis_lengths, checked_arrays
+from gpusim.core.boards import is_grown
 from gpusim.core.errors import GpusimError, about, unknown
 from gpusim.core.interaction import Brush
 from gpusim.core.keyframes import Changes, Keys, Name, by_section
@@ -105,8 +106,23 @@ class Preset:
             axis != PARTICLES and getattr(self.params, axis, length) != length
             for axis, length in axis_lengths(arrays, edits).items()
         )
+        if resized and not self.model.particle_arrays:
+            resized = not all(is_grown(self.params, board.shape) for board in edits.values())
         kept = {name: values for name, values in edits.items() if resized or arrays[name].table}
         return self.with_overrides(params=params, look=look, state=kept)
+
+    @property
+    def is_bundled(self) -> bool:
+        """Whether it came with gpusim. Any other is named for its file, and so has no slash."""
+        return "/" in self.name
+
+    def suited_params(self, own: int | None, chosen: Collection[str]) -> dict[str, Any]:
+        """The changes that `Model.suit_start` asks for, to parameters that were not chosen."""
+        return {
+            name: value
+            for name, value in self.model.suit_start(self.params, own, chosen).items()
+            if name not in chosen and value != getattr(self.params, name)
+        }
 
     @property
     def brush(self) -> Brush | None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gpusim.core.arrays import State
+from gpusim.core.boards import painted
 from gpusim.core.edits import Add, Assign, Erase, Paint, Push, Remove, StateEdit
 from gpusim.core.model import Model
 from gpusim.cpu.neighbors import Floats, shortest
@@ -40,9 +41,7 @@ def edited(model: Model[Any], params: Any, state: State, edit: StateEdit) -> Sta
             return state | {"velocity": velocity}
         case Paint(x, y, alive):
             ((name, board),) = state.items()
-            board = board.copy()
-            board[y, x] = alive
-            return {name: board}
+            return {name: painted(params, board, x, y, alive)}
 
 
 def _offsets(state: State, edit: Erase | Push) -> Floats:

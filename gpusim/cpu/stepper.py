@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpusim.core.arrays import LARGEST, SavedState, State
-from gpusim.core.errors import NotFiniteError
+from gpusim.core.errors import StepError
 from gpusim.core.model import Clock, Model, Stepper
 from gpusim.core.picture import Values
 from gpusim.core.work import SLICE_SECONDS, Work, in_one_slice
@@ -19,7 +19,7 @@ class _Moment(NamedTuple):
 
     state: State
     steps: int
-    blow_up: NotFiniteError | None = None  # in the next step
+    blow_up: StepError | None = None  # in the next step
 
 
 class ReferenceStepper(Stepper):
@@ -47,6 +47,11 @@ class ReferenceStepper(Stepper):
     @property
     def particle_count(self) -> int:
         return len(self._now.state["position"])
+
+    @property
+    def board_shape(self) -> tuple[int, int]:
+        (board,) = self._now.state.values()
+        return len(board), board.shape[1]
 
     def step(self, count: int) -> Work[None]:
         yield from self.resume()
@@ -88,10 +93,10 @@ class ReferenceStepper(Stepper):
             try:
                 with np.errstate(all="ignore"):
                     after = model.step(params, state, Clock(self._seed, steps))
-            except NotFiniteError as blow_up:
+            except StepError as blow_up:
                 return _Moment(state, steps, blow_up)
             if not all(float(np.abs(part).max(initial=0)) <= LARGEST for part in after.values()):
-                return _Moment(state, steps, NotFiniteError(steps + 1, model.advice))
+                return _Moment(state, steps, model.bad_step(params, steps + 1))
             state, steps = after, steps + 1
             if steps == goal or time.perf_counter() > deadline:
                 return _Moment(state, steps)

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from gpusim.core import bits
+from gpusim.core.boards import corner
 from gpusim.core.edits import Erase, Paint, Push, Remove
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.kernel import Kernel
-from gpusim.gpu.records import ROW, Bits, Layout
+from gpusim.gpu.records import ROW, Layout
 from gpusim.gpu.store import Store
 
 NONE = 0xFFFFFFFF
@@ -46,12 +47,17 @@ def push(store: Store, edit: Push) -> None:
     _around(store, "push", edit, strength=edit.strength, core=edit.core, **velocity)
 
 
-def paint(store: Store, edit: Paint) -> None:
-    ((name, board),) = store.layout.items()
-    assert isinstance(board, Bits)
-    word, bit = np.divmod(edit.y * bits.padded_width(board.width) + edit.x, 32)
+def paint(store: Store, edit: Paint, params: Any) -> bool:
+    """False, with nothing done, if the board has to grow for it."""
+    (name,), (height, width) = store.layout, store.board_shape()
+    left, top = corner(params, (height, width))
+    x, y, edge = edit.x - left, edit.y - top, int(params.boundary == "open")
+    if not ((x >= edge) & (x < width - edge) & (y >= edge) & (y < height - edge)).all():
+        return False
+    word, bit = np.divmod(y * bits.padded_width(width) + x, 32)
     changes = Buffer.of(store.device, np.column_stack([word, 2 * bit + edit.alive]), np.uint32)
     Kernel(store.device, "store/paint").run(len(word), changes=changes, board=store.buffers[name])
+    return True
 
 
 def wrap(store: Store, torus: tuple[float, ...]) -> None:

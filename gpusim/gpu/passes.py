@@ -1,5 +1,6 @@
 """What a model supplies to run on the GPU."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -84,9 +85,20 @@ class Passes(ABC, Generic[P]):
     def steps_at_once(self) -> int:
         return 1
 
+    def steps_with_room(self, steps: int) -> float:
+        """How many steps surely fit into the store after that many. It may wait for the GPU.
+
+        With none, the engine makes a new store from `Model.with_room`.
+        """
+        return math.inf
+
     def last_step(self) -> int | None:
         """The step at which growth ends, if the counters as last seen tell it."""
         return None
+
+    def can_take(self, params: P) -> bool:
+        """Whether the state as it lies in the store is in its normal form under those too."""
+        return True
 
     def accepts(self, new: State) -> bool:
         """Whether particles that are valid by themselves surely are so beside the others."""

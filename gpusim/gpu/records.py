@@ -55,6 +55,7 @@ class Bits:
 
     name: str
     width: int  # cells
+    height: int
     element = np.dtype(np.uint32)
 
     @property
@@ -72,3 +73,11 @@ class Bits:
 
 
 Layout: TypeAlias = Mapping[str, Record | Bits]  # by the name under which shaders bind the buffer
+
+
+def fitted(layout: Layout, state: State) -> Layout:
+    """The layout with each board at the size that it has grown to in that state."""
+    return {
+        name: Bits(held.name, *state[held.name].shape[::-1]) if isinstance(held, Bits) else held
+        for name, held in layout.items()
+    }

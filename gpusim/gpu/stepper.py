@@ -7,14 +7,14 @@ import numpy as np
 
 from gpusim.core.arrays import State
 from gpusim.core.edits import Add, Erase, Paint, Push, Remove, StateEdit
-from gpusim.core.errors import GpusimError, NotFiniteError, RunError
-from gpusim.core.model import STEP_NUMBERS, Drawable, Model, Stepper
+from gpusim.core.errors import GpusimError, RunError, StepError
+from gpusim.core.model import STEP_NUMBERS, Clock, Drawable, Model, Stepper
 from gpusim.core.picture import Column
 from gpusim.core.work import Work
 from gpusim.gpu import edits
 from gpusim.gpu.device import Device
 from gpusim.gpu.passes import Passes, World
-from gpusim.gpu.records import ROW
+from gpusim.gpu.records import ROW, Bits, fitted
 from gpusim.gpu.saved import SavedStore
 from gpusim.gpu.store import Store
 
@@ -37,10 +37,16 @@ class GpuStepper(Stepper):
     ) -> None:
         self._model, self._worlds, self._kind = model, list(worlds), model.gpu
         self._steps = self._edited_at = steps
-        held = [self._rounded(w.params, state) for w, state in zip(worlds, states, strict=True)]
-        layouts = [self._kind.layout(world.params) for world in worlds]
-        self._store = Store(device, model.arrays, layouts, held, self._kind.counters)
-        self.passes: Passes[Any] = self._kind(self._store, worlds)
+        self._load(device, states)
+
+    def _load(self, device: Device, states: Sequence[State]) -> None:
+        pairs = list(zip(self._worlds, states, strict=True))
+        held = [self._rounded(world.params, state) for world, state in pairs]
+        layouts = [fitted(self._kind.layout(world.params), state) for world, state in pairs]
+        store = Store(device, self._model.arrays, layouts, held, self._kind.counters)
+        self.passes: Passes[Any] = self._kind(store, self._worlds)
+        self._store = store
+        self._room_until: float = self._steps  # the step up to which the store is large enough
 
     @property
     def steps(self) -> int:
@@ -56,11 +62,18 @@ class GpuStepper(Stepper):
         self._count_rows()
         return self._store.rows
 
+    @property
+    def board_shape(self) -> tuple[int, int]:
+        return self._store.board_shape()
+
     def step(self, count: int) -> Work[None]:
         yield from self.resume()
-        counters, goal = self._store.counters, self._steps + count
+        goal = self._steps + count
         while self._steps < goal and not self.finished:
-            batch = min(goal - self._steps, self.passes.steps_at_once())
+            if self._steps >= self._room_until:
+                self._make_room()
+            counters = self._store.counters
+            batch = int(min(min(goal, self._room_until) - self._steps, self.passes.steps_at_once()))
             self._unfinished = self._send_steps(batch)
             yield from self.resume()
             if counters.steps_since_request >= STEPS_PER_REQUEST:
@@ -69,6 +82,17 @@ class GpuStepper(Stepper):
                 self._end_if_counters_say()
             self._store.device.submit_if_due()
             yield
+
+    def _make_room(self) -> None:
+        while not (room := self.passes.steps_with_room(self._steps)):
+            ((params, seed),) = self._worlds
+            try:
+                state = self._model.with_room(params, self.read(), Clock(seed, self._steps))
+            except StepError as limit:
+                self.failure = limit
+                raise
+            self._load(self._store.device, [state])
+        self._room_until = self._steps + room
 
     def poll(self) -> None:
         counters = self._store.counters
@@ -82,12 +106,15 @@ class GpuStepper(Stepper):
             self._store.counters.read()
         self._end_if_counters_say()
 
-    def blow_ups(self) -> list[NotFiniteError | None]:
+    def blow_ups(self) -> list[StepError | None]:
         if len(self._worlds) == 1:
             return super().blow_ups()
         if not self.passes.may_stop:
             return [None] * len(self._worlds)
-        return [self._blow_up(bad) if bad >= 0 else None for bad in self._store.first_bad_steps()]
+        return [
+            self._blow_up(bad, world.params) if bad >= 0 else None
+            for bad, world in zip(self._store.first_bad_steps(), self._worlds, strict=True)
+        ]
 
     def read(self) -> State:
         return self.read_worlds()[0]
@@ -124,12 +151,14 @@ class GpuStepper(Stepper):
         return (yield from self.passes.measure(self._steps))
 
     def set_rule(self, params: Any, tables: State) -> bool:
-        if self._model.on_cpu(params):
+        if self._model.on_cpu(params, self.particle_count) or not self.passes.can_take(params):
             return False
-        self._count_rows()
         store, (world,) = self._store, self._worlds
         if (layout := self._kind.layout(params)) != store.layout:
-            if any(layout[name].names != store.layout[name].names for name in layout):
+            if any(
+                isinstance(record, Bits) or record.names != store.layout[name].names
+                for name, record in layout.items()
+            ):
                 return False
             store = edits.converted(store, layout)
         torus = self._kind.periods(params).get("position")
@@ -158,7 +187,8 @@ class GpuStepper(Stepper):
             case Push():
                 edits.push(store, edit)
             case Paint():
-                edits.paint(store, edit)
+                if not edits.paint(store, edit, self.passes.params):
+                    return False
             case _:
                 return False
         self._rebuild(store, self._worlds[0])
@@ -195,7 +225,8 @@ class GpuStepper(Stepper):
 
     def _rebuild(self, store: Store, world: World[Any]) -> None:
         self.passes = self._kind(store, [world])
-        self._store, self._worlds, self._edited_at = store, [world], self._steps
+        self._store, self._worlds = store, [world]
+        self._edited_at = self._room_until = self._steps
 
     def _send_steps(self, count: int) -> Work[None]:
         """Steps count as taken from their first dispatch, since nothing can undo that."""
@@ -217,15 +248,15 @@ class GpuStepper(Stepper):
     def _end_if_counters_say(self) -> None:
         """End the run at the step that the counters name, even if later ones were sent."""
         if (bad := self._store.counters["first_bad_step"]) >= 0 and self.failure is None:
-            self.failure = blow_up = self._blow_up(bad)
+            self.failure = blow_up = self._blow_up(bad, self._worlds[0].params)
             self._steps = blow_up.step - 1
         self.raise_failure()
         if (last := self.passes.last_step()) is not None:
             self._steps = min(self._steps, max(last, self._edited_at))
 
-    def _blow_up(self, bad_step: int) -> NotFiniteError:
+    def _blow_up(self, bad_step: int, params: Any) -> StepError:
         step = self._steps - (self._steps - bad_step) % STEP_NUMBERS
-        return NotFiniteError(step, self._model.advice)
+        return self._model.bad_step(params, step)
 
     def _rounded(self, params: Any, state: State) -> State:
         """Rounding may carry a value up to the end of its range, which is its beginning."""
@@ -247,6 +278,10 @@ class _OneOfMany(Drawable):
     @property
     def particle_count(self) -> int:
         return len(self._store.world_rows[self._index])
+
+    @property
+    def board_shape(self) -> tuple[int, int]:
+        return self._store.board_shape(self._index)
 
     def read(self) -> State:
         return self._store.read()[self._index]

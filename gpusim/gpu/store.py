@@ -13,7 +13,7 @@ from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.counters import Counters
 from gpusim.gpu.device import Device
 from gpusim.gpu.kernel import Kernel
-from gpusim.gpu.records import ROW, Layout
+from gpusim.gpu.records import ROW, Bits, Layout
 from gpusim.gpu.scan import Scan
 from gpusim.gpu.worlds import WorldTable
 
@@ -25,7 +25,7 @@ class Store:
 
     The number of rows along each axis is a counter of that axis's name, and so is an array of
     one integer. Tables stay on the CPU, from where passes upload them in the form that they need.
-    Many worlds have one axis, and layouts that differ in nothing but the width of a board.
+    Many worlds have one axis, and layouts that differ in nothing but the size of a board.
     """
 
     def __init__(
@@ -154,6 +154,11 @@ class Store:
             rows = self._world_rows[world]
         column = self.layout[name].column(field, self.buffers[name], len(rows))
         return column.from_row(rows.start) if rows.start else column
+
+    def board_shape(self, world: int = 0) -> tuple[int, int]:
+        (board,) = self._layouts[world].values()
+        assert isinstance(board, Bits)
+        return board.height, board.width
 
     def reserve(self, axis: str, rows: int, *, with_margin: bool = False) -> None:
         for buffer in self._buffers_along(axis).values():

@@ -71,8 +71,13 @@ def edited_state(
 ) -> tuple[Any, Mapping[str, Any]]:
     """As `resolved_state`, for a run that has begun."""
     given = read_state(given, preset, params)
-    if isinstance(given, InkStart) and names_of(preset.params):
-        params = {"names": "", **params}  # they are other bodies
+    if isinstance(given, InkStart):  # they are other particles, so no old value is missed
+        params = {"names": "", **params} if names_of(preset.params) else params
+        arrays, params = resolved_state(given, preset, params)
+        whole = _bare(preset, params).with_overrides(state=arrays).first_state()
+        return {
+            n: values for n, values in whole.items() if not preset.model.arrays[n].table
+        }, params
     bare = _bare(preset, params) if isinstance(given, Columns) else None
     if bare is None or bare.model is not preset.model:
         return resolved_state(given, preset, params)

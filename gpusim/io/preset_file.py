@@ -112,6 +112,9 @@ def preset_from_document(
     preset = bare.with_overrides(
         params=keys.get("params"), look=keys.get("look"), state=keys.get("state")
     )
+    named = known_keys(keys.get("params") or {}, model.params.declared(), "parameter")
+    if changes := preset.suited_params(None, named):
+        preset = preset.with_overrides(params=changes)
     for key, values in known_keys(keys.get("state") or {}, preset.model.arrays, "array").items():
         array = preset.model.arrays[key]
         expected = Expected(array.low, array.high, issubclass(array.dtype, np.integer))

@@ -7,10 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gpusim.core.bundled import PRESETS
 from gpusim.core.edits import Set
 from gpusim.core.errors import GpusimError, about, unknown, warn
-from gpusim.core.given_state import warn_of_dropped_arrays
+from gpusim.core.given_state import (
+    chosen_params,
+    require_right_scale,
+    require_whole_particles,
+    suited_params,
+)
 from gpusim.core.history import History
 from gpusim.core.keyframes import Name
 from gpusim.core.last_edit import LastEdit
@@ -121,22 +128,20 @@ def _with_overrides(
     state: GivenState,
 ) -> tuple[Preset, Progress | None]:
     arrays, params = resolved_state(state, stored, params, seed)
-    if arrays is not state and "position" in arrays and progress is None:
-        stored = without_particles(stored)  # a table or a picture is the whole start
-    state = arrays
-    preset = stored.with_overrides(seed=seed, params=params, look=look, state=state)
+    is_whole_start = arrays is not state and "position" in arrays and progress is None
+    base = without_particles(stored) if is_whole_start else stored  # for a table or a picture
+    is_arrays, state = arrays is state, arrays
+    preset = base.with_overrides(seed=seed, params=params, look=look, state=state)
     given = {"params": params, "look": dict(look or {}), "state": state or {}}
     declared = {"params": preset.params.declared(), "look": Look.declared()}
     declared["state"] = preset.model.arrays
     names = {(part, known_name(name, declared[part])) for part in given for name in given[part]}
     preset = replace(preset, keys=preset.keys.without(names))  # what the user sets holds throughout
     if progress is None:
-        if state:
-            warn_of_dropped_arrays(preset, stored.state, preset.state)
-            is_inherited = names_of(preset.params) and ("params", "names") not in names
-            if is_inherited and preset.params.count != stored.params.count:  # other bodies
-                preset = preset.with_overrides(params={"names": ""})
-        return preset.at_start(), None
+        typed = {name for part, name in names if part == "params"}
+        if is_arrays and state and not preset.model.particle_arrays:
+            typed |= {"width", "height"}  # an array of cells gives a size
+        return _suited_to_start(preset, stored, typed, given=bool(state)).at_start(), None
     fixed = preset.changed_start_params(stored)
     fixed += ["seed"] * (preset.seed != stored.seed) + ["state"] * bool(state)
     if fixed and progress.is_preset_alone:
@@ -150,6 +155,23 @@ def _with_overrides(
     if preset.params != stored.params:
         last_edit = last_edit.renewed(stored, progress.steps)
     return preset, replace(progress, state=valid, history=history, last_edit=last_edit)
+
+
+def _suited_to_start(preset: Preset, stored: Preset, typed: set[str], *, given: bool) -> Preset:
+    """The preset without what belonged to `stored`'s particles, if others have replaced them."""
+    count = getattr(preset.params, "count", None)
+    if "position" not in preset.state:
+        require_whole_particles(preset, stored.state, preset.state)
+        return preset.with_overrides(params=suited_params(preset, None if count else 0, typed))
+    if count != getattr(stored.params, "count", None):
+        changes = suited_params(preset, count, typed)
+        if names_of(preset.params) and "names" not in typed:
+            changes["names"] = ""
+        preset = preset.with_overrides(params=changes)
+    random = np.random.default_rng(preset.seed)
+    state = preset.model.start(preset.params, random, preset.state) | preset.state
+    require_right_scale(preset, state, typed | chosen_params(preset, {}, source_too=not given))
+    return preset
 
 
 def _overridden(

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from gpusim.core.arrays import SavedState, State, axis_lengths, checked_arrays
+from gpusim.core.boards import MAX_SIDE
 from gpusim.core.edits import Add, Assign, Erase, Paint, Push, Remove, Set, StateEdit
 from gpusim.core.errors import GpusimError
 from gpusim.core.history import KINDS, Checkpoint, Entry, History, Place
@@ -106,7 +107,7 @@ def _history(document: Mapping[str, Any], name: str, model: Model[Any] | None) -
     start, entries = Checkpoint(Place(first, 0), preset, SavedState(state), last_edit), []
     for number, stored in enumerate(document["edits"], 1):
         step, kind = whole_number("an edit's step", stored.pop("step"), step), stored.pop("kind")
-        preset, edit = _checked_edit(preset, state, TYPES[stored.pop("type")](**stored))
+        preset, edit = _checked_edit(preset, TYPES[stored.pop("type")](**stored))
         entries.append(Entry(step, KINDS[KINDS.index(kind)], edit, number))
         if not entries[-1].changes_run and (not isinstance(edit, Set) or edit.params or edit.state):
             raise GpusimError(f"edit {number} is no change of the look")
@@ -123,7 +124,7 @@ def _whole_arrays(declared: Mapping[str, Any], given: Mapping[str, Any]) -> Stat
     return state
 
 
-def _checked_edit(preset: Preset, start: State, edit: Any) -> tuple[Preset, Set | StateEdit]:
+def _checked_edit(preset: Preset, edit: Any) -> tuple[Preset, Set | StateEdit]:
     """The preset after an edit, and that edit with values of the right types."""
     particles = preset.model.particle_arrays
     match edit:
@@ -147,7 +148,9 @@ def _checked_edit(preset: Preset, start: State, edit: Any) -> tuple[Preset, Set 
         case Push() if "velocity" in particles:
             return preset, _SHAPES[Push].validate_python(vars(edit))
         case Paint(x, y, alive) if not particles and x.shape == y.shape == (len(alive),):
-            (board,) = start.values()
-            np.ravel_multi_index((y, x), board.shape)  # it refuses cells off the board
+            params = preset.params
+            beyond = MAX_SIDE if params.boundary == "open" else 0
+            sides = params.height + 2 * beyond, params.width + 2 * beyond
+            np.ravel_multi_index((y + beyond, x + beyond), sides)  # it refuses cells off the board
             return preset, Paint(x, y, alive.astype(bool).reshape(len(x)))
     raise GpusimError(f"it holds an edit that {preset.model.name} can't take")

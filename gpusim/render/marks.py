@@ -136,6 +136,7 @@ class Marks:
         values |= {"board": board, "board_size": (cells.width, cells.height), "trail": trail}
         values["gain"] = self.values["gain"] * cells.brightness
         values |= {"grid": self.look.grid, "supersample": self.look.supersample}
+        values["board_corner"] = cells.corner
         values["ink"] = self.look.is_light
         drawing = Drawing(self._device, "render/cells.vert", "render/cells.frag")
         drawing.draw(moderngl.TRIANGLE_STRIP, 4, {}, self.values | values, instances=images)

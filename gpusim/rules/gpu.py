@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gpusim.core.arrays import State
-from gpusim.core.errors import warn
+from gpusim.core.errors import GpusimError
 from gpusim.core.work import Work
 from gpusim.gpu import grid
 from gpusim.gpu.buffer import Buffer
@@ -41,7 +41,7 @@ class RulePasses(Passes[WorldParams]):
         values, entries, entry_count = [], [np.zeros(1)], 1
         for (own, seed), tables in zip(worlds, store.tables, strict=True):
             program = _program(self.rule, own)
-            _warn_of_lost_constants(traced(self.rule, own))
+            _refuse_lost_constants(traced(self.rule, own))
             values.append(program.uniforms | {"seed": divmod(seed, 2**32), "world": world_of(own)})
             for name, uniform in program.tables.items():
                 table = tables[name]
@@ -149,15 +149,15 @@ def _threads_per_particle(profile: Profile, rule: grid.Generated, rows: int) -> 
     return grid.crowd_group_size(profile, rule, rows) if is_crowd else 1
 
 
-def _warn_of_lost_constants(graph: Graph) -> None:
+def _refuse_lost_constants(graph: Graph) -> None:
     limits = np.finfo(np.float32)
     for node in graph.nodes:
         for factor in node.args if node.op in ("multiply", "divide") else ():
             size = abs(factor.data) if factor.op in ("literal", "uniform") else 0
             if 0 < size < float(limits.tiny) or float(limits.max) < size < np.inf:
-                warn(
+                raise GpusimError(
                     f"{node.place}: {factor.data:.3g} is past the range of the GPU's float32; "
-                    "choose units that bring the values nearer to 1"
+                    'choose units that bring the values nearer to 1, or use backend="cpu"'
                 )
 
 

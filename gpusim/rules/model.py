@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from gpusim.core.arrays import State
+from gpusim.core.errors import StepError
 from gpusim.core.interaction import Brush, Inspector
 from gpusim.core.model import Clock, Model
 from gpusim.core.preset import Preset
@@ -72,7 +73,7 @@ def model_of(cls: type[ParticleModel], place: Place, **identity: Any) -> RuleMod
         hotkey=HOTKEY,
         params=type(rule.defaults),
         measures=measures,
-        advice=ADVICE,
+        bad_step=lambda params, step: StepError(step, ADVICE),
         nudge=1e-3,
         time_step=lambda params: getattr(params, "dt", fixed_dt),
         title=cls.__name__,

@@ -3,10 +3,10 @@
 import inspect
 import numbers
 from collections.abc import Collection, Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, create_model
+from pydantic import AfterValidator, create_model, model_validator
 
 from gpusim.core.arrays import LARGEST, Array, checked_arrays
 from gpusim.core.errors import GpusimError
@@ -15,6 +15,7 @@ from gpusim.rules.declaring import Param, ParticleModel, Table
 from gpusim.rules.mistakes import Place, mistake, reporting
 
 MAX_TABLE_SIDE = 256
+SHORTEST_SIDE = 1e-6
 # Arguments of `Simulation`, `sweep` and `set`, which take parameters beside them.
 RESERVED = {"source", "seed", "backend", "device", "state", "look", "model", "step", "steps"}
 RESERVED |= {"seeds", "vary", "path", "scheduler", "self", "start", "measure"}
@@ -24,13 +25,23 @@ _WholeIfPossible = Annotated[float, AfterValidator(lambda x: int(x) if x.is_inte
 
 class WorldParams(Params):
     count: int = param(1000, "Particles", 0, 2**24, restarts=True)
-    width: float = param(100.0, "Width of the world", 1e-6, 1e12, unit="units", restarts=True)
-    height: float = param(100.0, "Height of the world", 1e-6, 1e12, unit="units", restarts=True)
+    width: float = param(
+        100.0, "Width of the world", SHORTEST_SIDE, 1e12, unit="units", restarts=True
+    )
+    height: float = param(
+        100.0, "Height of the world", SHORTEST_SIDE, 1e12, unit="units", restarts=True
+    )
     depth: float = param(0.0, "Above 0, the world is 3D", 0, 1e12, unit="units", restarts=True)
     radius: float | None = param(
         5.0, "How far a particle senses; none means all pairs", 1e-9, 1e13, unit="units"
     )
     boundary: Literal["wrap", "open"] = param("wrap", "A torus, or space with no edges")
+
+    @model_validator(mode="after")
+    def _check_depth(self) -> Self:
+        if 0 < self.depth < SHORTEST_SIDE:
+            raise GpusimError(f"depth = {self.depth}: it should be 0, or at least {SHORTEST_SIDE}")
+        return self
 
 
 def world_of(params: WorldParams) -> tuple[float, ...]:

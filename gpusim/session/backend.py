@@ -80,7 +80,7 @@ class Backend:
         return self.gpu or open_device(self.device_index)
 
     def stepper(self, model: Model[Any], params: Any, state: State, clock: Clock) -> Stepper:
-        if self.gpu is None or model.on_cpu(params):
+        if self.gpu is None or model.steps_on_cpu(params, state):
             return ReferenceStepper(
                 model, params, state, clock, in_thread if self.threaded else in_one_slice
             )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple, Self, TypeVar
 
 from gpusim.core.arrays import State, in_declared_types
-from gpusim.core.errors import NotFiniteError
+from gpusim.core.errors import StepError
 from gpusim.core.model import Clock, Stepper
 from gpusim.core.picture import Picture
 from gpusim.core.preset import Preset
@@ -36,7 +36,7 @@ class Start(NamedTuple):
 def batch_key(backend: Backend, start: Start) -> Hashable | None:
     """Runs with equal keys share their dispatches. One with no key has its own."""
     model = start.preset.model
-    if backend.gpu is None or model.on_cpu(start.preset.params):
+    if backend.gpu is None or model.steps_on_cpu(start.preset.params, start.state):
         return None
     key = model.gpu.batch_key(backend.gpu.profile, start.preset.params, start.state)
     return None if key is None else (model, start.steps, key)
@@ -73,13 +73,13 @@ class Batch:
     def step(self, count: int) -> Work[None]:
         """Work that is dropped part-way leaves the batch unfit for use."""
         for stepper in self._steppers:
-            with suppress(NotFiniteError):
+            with suppress(StepError):
                 yield from stepper.step(count)
 
     def steps(self, run: int) -> int:
         return self._worlds[run].steps
 
-    def blow_ups(self) -> list[NotFiniteError | None]:
+    def blow_ups(self) -> list[StepError | None]:
         """This waits for the GPU."""
         return self._by_run(lambda stepper: stepper.blow_ups())
 

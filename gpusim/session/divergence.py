@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gpusim.core.arrays import State
+from gpusim.core.boards import aligned
 from gpusim.core.errors import GpusimError
 from gpusim.core.model import Model, endless
 from gpusim.core.picture import Frame
@@ -39,9 +40,8 @@ def nudged(model: Model[Any], state: State, frame: Frame) -> tuple[State, str]:
 def distance(model: Model[Any], first: State, second: State, frame: Frame) -> float:
     """The root mean square over the particles that both have, or the share of cells that differ."""
     if "position" not in first:
-        ((one,), (other,)) = first.values(), second.values()
-        shared = tuple(map(slice, np.minimum(one.shape, other.shape)))
-        return float((one[shared] != other[shared]).mean())
+        one, other = aligned(*first.values(), *second.values())
+        return float((one != other).mean())
     ids = next((name for name, array in model.arrays.items() if array.unique), None)
     if ids is None:
         rows = other_rows = np.arange(min(len(first["position"]), len(second["position"])))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from gpusim.core.arrays import SavedState
+from gpusim.core.errors import StepError
 from gpusim.core.last_edit import Baseline
 from gpusim.core.model import Conservation, Measures, Stepper
 from gpusim.core.preset import Preset
@@ -51,7 +52,7 @@ class DriftWatch:
         return self._rule.error((yield from self.baseline()) or now, now)
 
     def check(self, stepper: Stepper, now: Measures) -> Work[str]:
-        """The warning that is due, if any."""
+        """The warning that is due, if any. It raises if a drift ends the run."""
         rule, params, self.checked_at = self._rule, self._preset.params, stepper.steps
         first = self._reference or (yield from self.baseline()) or now
         if not rule.applies(first, now):
@@ -72,10 +73,13 @@ class DriftWatch:
 def drift_warning(
     backend: Backend, preset: Preset, held: Start | None, first: Measures, now: Measures, step: int
 ) -> Work[str]:
-    """The warning of a drift by that step. From `held`, an earlier state, bisection dates it."""
+    """The warning of a drift by that step, or the error if a drift ends this run.
+
+    From `held`, an earlier state, bisection dates it.
+    """
     rule = preset.model.conservation
     assert rule is not None
-    when = f"by step {step:,}"
+    when = "by"
     if held is not None and not rule.has_drifted(
         preset.params, first, (yield from held.stepper(backend).measure())
     ):
@@ -86,8 +90,11 @@ def drift_warning(
             now,
             lambda measures: rule.has_drifted(preset.params, first, measures),
         )
-        when = f"at step {step:,}"
-    return f"{when}, {rule.warning(preset.params, first, now)}"
+        when = "at"
+    explanation = rule.explanation(preset.params, first, now)
+    if rule.stops(preset.params):
+        raise StepError(step, explanation, "had lost its accuracy")
+    return f"{when} step {step:,}, {explanation}"
 
 
 def _bisected(

@@ -1,14 +1,20 @@
 """The one place where edits are checked and applied, on either backend."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpusim.core.arrays import State, as_numbers, axis_lengths, checked_arrays
 from gpusim.core.edits import Add, Assign, Edit, Remove, Set, StateEdit, Stroke
-from gpusim.core.errors import GpusimError, about, warn
-from gpusim.core.given_state import chosen_params, warn_of_dropped_arrays, warn_of_wrong_scale
+from gpusim.core.errors import GpusimError, about
+from gpusim.core.given_state import (
+    chosen_params,
+    require_right_scale,
+    require_whole_particles,
+    suited_params,
+)
 from gpusim.core.look import CAMERA
 from gpusim.core.model import Model, Stepper
 from gpusim.core.names import names_of
@@ -50,8 +56,13 @@ def _apply_set(
     arrays = old.model.arrays
     given = checked_arrays(arrays, {} if edit.state is None else edit.state)
     preset = old.with_live_edit(edit.params, edit.look, given)
+    if chosen is not None:
+        chosen |= chosen_params(preset, edit.params)
     if preset.changed_start_params(old):
-        return Outcome(preset.with_overrides(params=edit.params, state=given), restarts=True)
+        preset = preset.with_overrides(params=edit.params, state=given)
+        own = len(given["position"]) if "position" in given else None
+        changes = suited_params(preset, own, chosen or ())
+        return Outcome(preset.with_overrides(params=changes), restarts=True)
     made = Set(preset.params.changes_from(old.params), preset.look.changes_from(old.look), given)
     if not given and not made.params:
         kind = "camera" if set(made.look or ()) <= set(CAMERA) else "look"
@@ -63,11 +74,16 @@ def _apply_set(
         return Outcome(preset, record=record)
     before = stepper.read()
     after = preset.state_with_edits(before, given)
-    if chosen is not None:
-        advice = ", or use sim.remove(rows) and sim.add(...), which keep them"
-        warn_of_dropped_arrays(preset, before, given, advice)
-        if "position" in given:
-            warn_of_wrong_scale(preset, after | given, chosen | chosen_params(preset, edit.params))
+    if chosen is None:
+        return Outcome(preset, after, record)
+    require_whole_particles(preset, before, given)
+    if "position" in given:
+        if len(after["position"]) != len(before["position"]):
+            preset = preset.with_overrides(
+                params=suited_params(preset, len(after["position"]), chosen)
+            )
+            record = record[0], replace(made, params=preset.params.changes_from(old.params))
+        require_right_scale(preset, after | given, chosen)
     return Outcome(preset, after, record)
 
 
@@ -113,7 +129,7 @@ def advice_on_setting(preset: Preset, name: str) -> Exception | None:
     if name in ways:
         return AttributeError(f"{name} is read-only; change it with {ways[name]}")
     if name in preset.model.arrays:
-        warn(f"sim.{name} = ... leaves the run as it is; use sim.set(state={{{name!r}: ...}})")
+        return GpusimError(f"change an array with sim.set(state={{{name!r}: ...}})")
     return None
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from gpusim.core.arrays import State, checked_arrays
 from gpusim.core.edits import Set
-from gpusim.core.errors import GpusimError, ModelError, NotFiniteError, warn
+from gpusim.core.errors import GpusimError, ModelError, StepError, warn
 from gpusim.core.keyframes import Keys
 from gpusim.core.model import Stepper
 from gpusim.core.preset import Preset
@@ -36,7 +36,7 @@ def with_model(
     new = replace(new, keys=_keys_that_fit(new, old.keys))
     given = checked_arrays(new.model.arrays, {} if edit.state is None else edit.state)
 
-    with suppress(NotFiniteError):
+    with suppress(StepError):
         if all(getattr(old.params, n, None) == getattr(new.params, n) for n in WORLD):
             return new, new.state_with_edits(_carried_over(new, get_stepper().read()), given)
     return new.with_overrides(state=given), None

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
-from gpusim.core.errors import NotFiniteError, RunError
+from gpusim.core.errors import RunError, StepError
 from gpusim.core.history import Place
 from gpusim.core.look import FRAME_RATE
 from gpusim.core.picture import Picture, Points
@@ -156,7 +156,7 @@ class Playback:
                     return
             follower.frame = self.frame
             twin.sim.step(0)  # to learn whether it blew up
-        except NotFiniteError as blow_up:
+        except StepError as blow_up:
             twin.fail(blow_up)
         else:
             twin.measure_distance()

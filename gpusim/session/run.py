@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from gpusim.core.arrays import SavedState, State, in_declared_types
 from gpusim.core.edits import Edit, Set, StateEdit
-from gpusim.core.errors import GpusimError, RunError, warn
+from gpusim.core.errors import GpusimError, RunError, StepError, warn
 from gpusim.core.history import LOOK_KINDS, Checkpoint, History, Place
 from gpusim.core.keyframes import by_section, section_of
 from gpusim.core.last_edit import LastEdit
@@ -18,8 +18,11 @@ from gpusim.core.picture import Picture
 from gpusim.core.preset import Preset
 from gpusim.core.signals import DeferredSignals
 from gpusim.core.work import Work, finish
+from gpusim.cpu.stepper import ReferenceStepper
+from gpusim.gpu.stepper import GpuStepper
 from gpusim.io.snapshot import Progress
 from gpusim.session.backend import Backend
+from gpusim.session.batch import Start
 from gpusim.session.drift import DriftWatch
 from gpusim.session.editing import Outcome, apply_edit
 from gpusim.session.run_trails import RunTrails
@@ -116,22 +119,37 @@ class Run:
     def time(self) -> float:
         return self.last_edit.time_at(self.preset, self.stepper.steps)
 
+    @property
+    def on_cpu(self) -> bool:
+        return isinstance(self.stepper, ReferenceStepper)
+
+    @property
+    def _watches_drift(self) -> bool:
+        """A warning is given once in a run, but a drift that ends a run is always looked for."""
+        rule = self.preset.model.conservation
+        return rule is not None and (rule.stops(self.preset.params) or not self.history.drift)
+
     def measuring(self) -> Work[Measures]:
         """The measures. This also checks for a drift in what the rule conserves."""
         stepper, rule = self.checked_stepper(), self.preset.model.conservation
         measured = yield from stepper.measure()
         if rule is None or (watch := self._watch) is None:
             return measured
-        if not self.history.drift and (warning := (yield from watch.check(stepper, measured))):
-            self.history.drift = warning
-            if not self.history.quiet:
-                warn(warning)
+        try:
+            if self._watches_drift and (warning := (yield from watch.check(stepper, measured))):
+                self.history.drift = warning
+                if not self.history.quiet:
+                    warn(warning)
+        except StepError as loss:
+            stepper.failure = loss
+            self.history.drop_checkpoints_after(loss.step - 1)
+            raise
         return measured | {rule.measure: (yield from watch.error(measured))}
 
     def checking_drift(self, after_steps: int | None = None) -> Work[None]:
         """Check for a drift when that is due or, given `after_steps`, after that many steps."""
         watch, steps = self._watch, self.stepper.steps
-        if watch is None or self.history.drift:
+        if watch is None or not self._watches_drift:
             return
         if watch.is_due(steps) if after_steps is None else steps - watch.checked_at >= after_steps:
             yield from self.measuring()
@@ -162,7 +180,8 @@ class Run:
         stop = self.stepper.steps
         goal = stop + count
         while stop < goal and self.stepper.steps == stop:  # growth may end before a stop
-            stepper, stop = self.stepper, self.history.next_change(stop, goal)
+            stop = self.history.next_change(stop, self._hand_over_to_cpu(goal))
+            stepper = self.stepper
             if self._watch is not None:
                 self._watch.before_steps(stepper)
             for _ in stepper.step(stop - stepper.steps):
@@ -174,6 +193,20 @@ class Run:
                     if self._watch is not None:
                         yield from self.checking_drift()
                 yield
+
+    def _hand_over_to_cpu(self, goal: int) -> int:
+        """Give the reference a run whose particles have become few enough for it.
+
+        It returns the step, up to `goal`, at which to look again.
+        """
+        stepper, preset = self.stepper, self.preset
+        if not isinstance(stepper, GpuStepper) or not preset.model.on_cpu(preset.params, 0):
+            return goal
+        if preset.model.on_cpu(preset.params, stepper.particle_count):
+            self.stepper = Start.from_read(preset, stepper.read(), stepper.steps).stepper(
+                self.backend
+            )
+        return stepper.steps + 1 if stepper.passes.changes_rows else goal
 
     def checked_goal(self, step: object) -> int:
         self.settled_stepper()

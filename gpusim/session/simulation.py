@@ -12,7 +12,7 @@ from gpusim.core.arrays import State
 from gpusim.core.columns import NAME, columns_of
 from gpusim.core.edits import Add, Edit, Remove, Set
 from gpusim.core.errors import GpusimError
-from gpusim.core.given_state import chosen_params, warn_of_wrong_scale
+from gpusim.core.given_state import chosen_params, suited_params
 from gpusim.core.history import Entry, History
 from gpusim.core.keyframes import Keys
 from gpusim.core.look import Look
@@ -66,17 +66,12 @@ class Simulation:
         if progress is not None and progress.backend == "cpu" and backend == "auto":
             backend = "cpu"  # the run continues bit for bit only there
         self.backend = replace(Backend.choose(backend, device), threaded=self._threaded)
-        self._chosen = chosen_params(
-            preset, params, source_too="position" in preset.state and state is None
-        )
+        self._chosen = chosen_params(preset, params)
         with self.backend.active():
-            if progress is not None:
+            if progress is None:
+                self._run = Run.started(self.backend, preset)
+            else:
                 self._run = Run.opened(self.backend, preset, progress)
-                return
-            first = preset.first_state()
-            if "position" in preset.state:
-                warn_of_wrong_scale(preset, first | preset.state, self._chosen)
-            self._run = Run.started(self.backend, preset, first)
 
     @classmethod
     def of_run(cls, run: Run) -> Self:
@@ -112,7 +107,7 @@ class Simulation:
 
     @property
     def on_cpu(self) -> bool:
-        return self.backend.gpu is None or self.preset.model.on_cpu(self.params)
+        return self.open_run().on_cpu
 
     @property
     def clock(self) -> Clock:
@@ -255,6 +250,9 @@ class Simulation:
         with self.backend.active():
             run = self.open_run()
             after = run.apply(edit, self._chosen)
+            if isinstance(edit, Remove) and not run.stepper.particle_count:
+                own = suited_params(run.preset, 0, self._chosen)
+                run.apply(Set(own), self._chosen)  # whatever comes next is the user's
             if isinstance(edit, Set) and edit.params:
                 self._chosen |= chosen_params(after.preset, edit.params)
             self.revision += 1

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from gpusim.core.arrays import State, checked_arrays, in_declared_types
-from gpusim.core.errors import GpusimError, NotFiniteError
+from gpusim.core.errors import GpusimError, StepError
 from gpusim.core.history import History, Place
 from gpusim.core.keyframes import Name
 from gpusim.core.params import known_name
@@ -109,7 +109,7 @@ class Twin:
         if run.preset.look is not self.leader.look:
             run.preset = replace(run.preset, look=self.leader.look)
 
-    def fail(self, blow_up: NotFiniteError) -> None:
+    def fail(self, blow_up: StepError) -> None:
         self.failure, self._failed_at = f"blew up at step {blow_up.step:,}", blow_up.step
 
     def leader_stepping(
@@ -191,7 +191,7 @@ class Twin:
         self._clear_failure()
         try:
             self._fork()
-        except NotFiniteError:
+        except StepError:
             raise
         except GpusimError as refusal:
             self.failure, self._failed_at = str(refusal), -1

@@ -6,7 +6,7 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.errors import NotFiniteError
+from gpusim.core.errors import StepError
 from gpusim.core.palettes import srgb_color
 from gpusim.gpu.device import Device
 from gpusim.render.renderer import Renderer, checked_size
@@ -46,7 +46,7 @@ class View:
         if self.split and (follower := playback.follower) is not None and playback.twin:
             try:
                 self.renderer.partner().accumulate(follower.picture(), playback.sim.look)
-            except NotFiniteError as blow_up:
+            except StepError as blow_up:
                 playback.twin.fail(blow_up)
 
     def show(

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from gpusim.core.errors import GpusimError, NotFiniteError, warn
+from gpusim.core.errors import GpusimError, StepError, warn
 from gpusim.core.look import FRAME_RATE
 from gpusim.core.work import Work
 from gpusim.gpu.stopwatch import Stopwatch
@@ -164,7 +164,7 @@ class Viewer:
                 if time.perf_counter() > deadline or self.window.is_closing:
                     self._work = work
                     break
-        except NotFiniteError as error:
+        except StepError as error:
             self.player.failure = str(error)
             self.player.seeker.go_to(None)
         except GpusimError:

@@ -137,5 +137,6 @@ def _amount(picture: Picture) -> list[str]:
         if isinstance(layer, Points):
             return [counted(len(layer.position), "particle")]
         if isinstance(layer, Cells):
-            return ["{:,.0f} \u00d7 {:,.0f} cells".format(*np.multiply(picture.frame.half_size, 2))]
+            width, height = 2 * np.subtract(picture.frame.center[:2], layer.corner)
+            return [f"{width:,.0f} \u00d7 {height:,.0f} cells"]
     return []

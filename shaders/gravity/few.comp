@@ -89,6 +89,11 @@ void main() {
         publish();
         real3 field = real3(0.0);
         for (int other = 0; other < others(); other++) field += pull(body.xyz, everyone[other]).xyz;
+#if TIDES
+        real tides = 0.0;
+        for (int other = 0; other < others(); other++) tides += tide(body.xyz, everyone[other]);
+        if (tide_scale * tides > 1.0) note_bad_step(taken);
+#endif
         motion.xyz += g_dt * field;
         body.xyz += last_drift * motion.xyz;
         if (keep_centered) {

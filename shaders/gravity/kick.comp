@@ -13,6 +13,7 @@ void main() {
     body.xyz += last_drift * motion.xyz;
     bodies[row] = body;
     motions[row] = motion;
+    if (TIDES == 1 && tide_scale * field[row].w > 1.0) note_bad_step(0u);
     require_finite(body.xyz, 0u);
     require_finite(motion.xyz, 0u);
 }

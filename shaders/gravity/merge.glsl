@@ -7,6 +7,7 @@
 uniform real reach_scale;
 uniform real scaled_reach_squared;
 uniform real scaled_dt;
+uniform real look_back;  // steps ago that a path begins: 0, 1/2 or 1
 
 real ordered_dot(real3 a, real3 b) {
     precise real sum = a.x * b.x + a.y * b.y + a.z * b.z;
@@ -19,12 +20,12 @@ bool is_within_reach(real3 offset, real3 velocity) {
     precise real3 d = offset * reach_scale;
     bool near = ordered_dot(d, d) < scaled_reach_squared;
 #if BY_PATH  // the closest approach is at the start, at the end, or at |d x move| / |move|
-    precise real3 move = velocity * scaled_dt, end = d + move;
+    precise real3 move = velocity * scaled_dt, start = d - look_back * move, end = d + move;
     precise real3 across = d.yzx * move.zxy - d.zxy * move.yzx;
     real along = -ordered_dot(d, move), length_squared = ordered_dot(move, move);
-    bool passes = along > 0.0 && along < length_squared
+    bool passes = along > -look_back * length_squared && along < length_squared
         && ordered_dot(across, across) < scaled_reach_squared * length_squared;
-    near = near || passes || ordered_dot(end, end) < scaled_reach_squared;
+    near = near || passes || min(ordered_dot(start, start), ordered_dot(end, end)) < scaled_reach_squared;
 #endif
     return near;
 }

@@ -71,6 +71,14 @@ void narrow(inout vec2 span, vec3 start, vec3 move) {
     span.y = min(span.y, -largest(mix(crossing, vec3(-1.0), falls)));
 }
 
+// Whether some offset between the corners comes within reach, on a move between those two.
+bool may_pass(vec3 low, vec3 high, vec3 low_move, vec3 high_move, float reach) {
+    vec2 span = vec2(0.0, 1.0);
+    narrow(span, low - reach, low_move);
+    narrow(span, -high - reach, -high_move);
+    return span.x <= span.y;
+}
+
 // False only if no body in the bounds is within reach. Rounding keeps the order of numbers, so the
 // offsets and moves that is_within_reach computes lie between those of the corners.
 bool may_reach(Body body, Bounds bounds) {
@@ -83,10 +91,8 @@ bool may_reach(Body body, Bounds bounds) {
     high = clamp(high, -FARTHEST, FARTHEST), high_move = clamp(high_move, -FARTHEST, FARTHEST);
     float lengths = 1.0 + largest(max(-low, high) + max(-low_move, high_move));
     float reach = sqrt(scaled_reach_squared) + SLACK * lengths;
-    vec2 span = vec2(0.0, 1.0);
-    narrow(span, low - reach, low_move);
-    narrow(span, -high - reach, -high_move);
-    return span.x <= span.y;
+    return may_pass(low, high, low_move, high_move, reach)
+        || may_pass(low, high, -look_back * high_move, -look_back * low_move, reach);
 #else
     vec3 gap = max(max(low, -high), 0.0);
     return ordered_dot(gap, gap) < scaled_reach_squared;

@@ -2,6 +2,9 @@
 #include "lib/thread.glsl"
 #include "lib/real.glsl"
 #include "lib/rows.glsl"
+#ifndef TIDES
+#define TIDES 1
+#endif
 #ifndef FEW
 #define FEW 32
 #endif
@@ -9,6 +12,7 @@
 PER_WORLD real first_drift;  // times, which add up to dt
 PER_WORLD real last_drift;
 PER_WORLD real g_dt;
+PER_WORLD real tide_scale;  // times a body's sum of m / r^3, it passes 1 where dt is too long
 
 layout(std430) buffer Bodies { real4 bodies[]; };    // x, y, z, mass
 layout(std430) buffer Motions { real4 motions[]; };  // velocity, color

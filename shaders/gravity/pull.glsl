@@ -1,6 +1,9 @@
 // Softened Newtonian gravity, without g. A body is (x, y, z, mass).
 #include "lib/thread.glsl"
 #include "lib/real.glsl"
+#ifndef TIDES
+#define TIDES 1
+#endif
 #ifndef SINGULAR
 #define SINGULAR 1  // the softening is too small to keep a pair at distance 0 finite
 #endif
@@ -22,4 +25,11 @@ real4 pull(real3 here, real4 other) {
 #endif
     real potential = other.w * inverse;
     return real4(d * (potential * (inverse * inverse)), potential);
+}
+
+// m / r^3, without softening
+real tide(real3 here, real4 other) {
+    real3 d = other.xyz - here;
+    real inverse = inversesqrt(dot(d, d));
+    return d == real3(0.0) ? real(0.0) : other.w * inverse * inverse * inverse;
 }

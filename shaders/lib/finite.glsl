@@ -17,7 +17,10 @@ bool is_finite(vec3 value) {
     return all(lessThan(floatBitsToUint(value) & 0x7FFFFFFFu, uvec3(floatBitsToUint(LARGEST))));
 }
 
-void require_finite(real3 value, uint steps_on) {
-    if (is_finite(vec3(value))) return;
+void note_bad_step(uint steps_on) {
     atomicCompSwap(first_bad_step, -1, int((steps_before + steps_on + 1u) & 0x7FFFFFFFu));
+}
+
+void require_finite(real3 value, uint steps_on) {
+    if (!is_finite(vec3(value))) note_bad_step(steps_on);
 }

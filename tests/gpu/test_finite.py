@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.errors import NotFiniteError
+from gpusim.core.errors import StepError
+from tests.helpers import LEAPFROG
 
 
 def runaway(source, count, backend, **params):
@@ -16,10 +17,10 @@ def runaway(source, count, backend, **params):
 @pytest.mark.parametrize(
     ("source", "count", "params"),
     [
-        ("gravity/sandbox", 3, {"dt": 1, "merge_radius": 0}),
-        ("gravity/sandbox", 3, {"dt": 1, "merge_radius": 0.1, "dtype": "float64"}),
-        ("gravity/sandbox", 50, {"dt": 1, "merge_radius": 0}),
-        ("movers", 3, {"repulsion_force": 0}),
+        ("gravity/sandbox", 3, LEAPFROG | {"dt": 1, "merge_radius": 0}),
+        ("gravity/sandbox", 3, LEAPFROG | {"dt": 1, "merge_radius": 0.1, "dtype": "float64"}),
+        ("gravity/sandbox", 50, LEAPFROG | {"dt": 1, "merge_radius": 0}),
+        ("movers", 3, {"repulsion_force": 0, "min_distance": 5}),
     ],
 )
 def test_names_the_step_and_spares_good_data(backend, source, count, params, tmp_path):
@@ -28,9 +29,9 @@ def test_names_the_step_and_spares_good_data(backend, source, count, params, tmp
     sim.save(path)
     good = path.read_bytes()
     sim = gpusim.Simulation(path, backend=backend)
-    with pytest.raises(NotFiniteError, match="step 304;"):
+    with pytest.raises(StepError, match="step 304;"):
         sim.step(1000)
-    with pytest.raises(NotFiniteError, match="step 304;"):
+    with pytest.raises(StepError, match="step 304;"):
         sim.save(path)
     assert path.read_bytes() == good
     sim.reset()
@@ -41,7 +42,7 @@ def test_names_the_step_and_spares_good_data(backend, source, count, params, tmp
 def test_an_overflowing_force_is_caught(backend, count, solver):
     position = np.c_[np.arange(count) * 1e-9, np.zeros(count)]
     state = {"position": position, "mass": np.full(count, 1e30)}
-    settings = {"softening": 0, "merge_radius": 0, "solver": solver}
+    settings = LEAPFROG | {"dt": 0.02, "merge_radius": 0, "solver": solver}
     sim = gpusim.Simulation("gravity/sandbox", backend=backend, state=state, **settings)
-    with pytest.raises(NotFiniteError, match="step 1;"):
+    with pytest.raises(StepError, match="step 1;"):
         sim.step(5)

@@ -15,7 +15,7 @@ from gpusim.gpu.stopwatch import Stopwatch
 from gpusim.models import MODELS
 from gpusim.models.particle_life import params as particle_life
 from gpusim.models.pps import params as pps
-from tests.helpers import contract_of
+from tests.helpers import LEAPFROG, contract_of
 from tests.models.strokes import brushed
 
 SMALL_READ = 64  # bytes: the counters
@@ -33,7 +33,7 @@ def hardware_profile(monkeypatch):
         ("particle-life/serpents", particle_life.at_size(40_000)),
         ("gravity/cluster", {"count": 1200, "solver": "tree"}),
         ("gravity/cluster", {"count": 300, "merge_radius": 4, "keep_centered": True}),
-        ("gravity/sandbox", {}),
+        ("gravity/sandbox", LEAPFROG),
         ("dla/coral", {}),
         ("dla/sunburst", {"rate": 8}),
         ("movers", {}),

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gpusim
-from gpusim.core.errors import NotFiniteError
+from gpusim.core.errors import StepError
 from gpusim.core.picture import Cells, Points
 from gpusim.core.work import finish
 from gpusim.models import ONE_FILE
 from gpusim.session.batch import Batch, Start, batch_key
-from tests.helpers import assert_same_state, contract_of, long_cases
+from tests.helpers import LEAPFROG, assert_same_state, contract_of, long_cases
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* the energy has gone")
 
@@ -27,6 +27,8 @@ MOVERS = {"count": st.integers(0, 150), "g": st.floats(0, 5), "repulsion_force":
 LIFE = dict.fromkeys(SIDES, st.integers(1, 300)) | {"rule": st.sampled_from(RULES)}
 LIFE |= {"density": st.floats(0, 1), "odd_start": st.booleans()}
 
+CENTERED = LEAPFROG | {"merge_radius": 0, "keep_centered": True}
+
 # A source, what all of a batch share, and what differs from world to world.
 CASES = {
     "pps": ("pps/paper", {}, PPS),
@@ -37,9 +39,9 @@ CASES = {
         {"boundary": "soft", "flat_force": True},
         PARTICLE_LIFE | {"margin": st.floats(1, 40)},
     ),
-    "few bodies": ("gravity/sandbox", {"merge_radius": 0, "keep_centered": True}, FEW),
-    "many bodies": ("gravity/sandbox", {"merge_radius": 0, "keep_centered": True}, MANY),
-    "float64": ("gravity/sandbox", {"merge_radius": 0, "dtype": "float64"}, MANY),
+    "few bodies": ("gravity/sandbox", CENTERED, FEW),
+    "many bodies": ("gravity/sandbox", CENTERED, MANY),
+    "float64": ("gravity/sandbox", {"merge_radius": 0, "integrator": "leapfrog"}, MANY),
     "movers": ("movers", {}, MOVERS),
     "life": ("life/soup", {}, LIFE),
     "life, dead edges": ("life/soup", {"boundary": "dead"}, LIFE),
@@ -147,7 +149,7 @@ def test_worlds_whose_sources_are_split_over_groups(device, tune, source, split_
 
 
 def test_energy_is_taken_in_float64_for_just_the_worlds_that_need_it(device):
-    shared = {"merge_radius": 0, "count": 40}
+    shared = LEAPFROG | {"merge_radius": 0, "count": 40}
     sims = [
         gpusim.Simulation("gravity/sandbox", radius=radius, softening=softening, **shared)
         for radius, softening in [(100, 1), (1e15, 1e-9), (50, 2)]
@@ -155,7 +157,6 @@ def test_energy_is_taken_in_float64_for_just_the_worlds_that_need_it(device):
     assert_same_alone_and_together(sims, 1)
 
 
-@pytest.mark.filterwarnings("ignore:the given state")
 @pytest.mark.parametrize(
     ("source", "count"), [("gravity/sandbox", 3), ("gravity/sandbox", 50), ("movers", 3)]
 )
@@ -163,13 +164,13 @@ def test_a_world_that_blows_up_spares_the_others(device, source, count):
     def run(speed):
         dimensions = 2 if source == "movers" else 3
         state = {"velocity": np.full((count, dimensions), speed)}
-        own = {} if source == "movers" else {"merge_radius": 0, "dt": 1, "keep_centered": False}
+        own = {} if source == "movers" else LEAPFROG | {"merge_radius": 0, "dt": 1}
         return gpusim.Simulation(source, state=state, **own)
 
     sims = [run(1.0), run(3e35), run(2.0)]
     together = batch_of(sims)
     finish(together.step(9))
-    with pytest.raises(NotFiniteError) as alone:
+    with pytest.raises(StepError) as alone:
         sims[1].step(9)
     assert [blow_up and blow_up.step for blow_up in together.blow_ups()] == [
         None,

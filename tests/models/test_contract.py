@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given, reject
+from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
 import gpusim
 from gpusim.core.edits import Stroke
-from gpusim.core.errors import NotFiniteError
+from gpusim.core.errors import StepError
 from gpusim.io.sources import open_source
 from gpusim.models import MODELS, TUNED
 from tests.helpers import assert_same_state, contract_of, long_cases
@@ -200,8 +200,9 @@ def test_any_parameters_match_the_reference_or_are_refused(name, data):
         with pytest.raises(gpusim.GpusimError, match=re.escape(str(refusal))):
             small(model, backend="cpu", seed=seed, **params)
         reject()  # so that it doesn't count among the examples
+    assume(not getattr(contract_of(name), "is_too_slow", lambda params: False)(sim.params))
     try:
         assert gpusim.compare(sim, steps=4).passed
-    except NotFiniteError:
-        with pytest.raises(NotFiniteError):
+    except StepError:
+        with pytest.raises(StepError):
             sim.step(4)

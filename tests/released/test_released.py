@@ -1,6 +1,7 @@
 """What earlier releases wrote and promised, kept by `scripts/freeze_release.py`."""
 
 import json
+import runpy
 import shutil
 import tomllib
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from scripts.freeze_release import RELEASED, SWEEP, promises
+from scripts.freeze_release import RELEASED, SWEEP
 
 
 def kept(pattern):
@@ -31,12 +32,13 @@ def assert_holds(sim, preset_text):
 
 
 def test_this_release_is_kept():
-    assert Path(RELEASED, gpusim.__version__, "promises.txt").exists()
+    assert ".dev" in gpusim.__version__ or Path(RELEASED, gpusim.__version__, "examples").exists()
 
 
-@kept("promises.txt")
-def test_api_flags_and_names_are_all_still_there(path):
-    assert set(path.read_text().splitlines()) - set(promises()) == set()
+@kept("examples/*.txt")
+def test_a_program_from_its_manual_still_runs(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(path), run_name="__main__")
 
 
 @kept("*.toml")

@@ -140,6 +140,8 @@ def test_a_result_that_float32_loses_is_warned_of_and_fails():
     def step(self, me, near):
         return {"a": near.sum(1e-4**12 / near.distance**12)}
 
-    with pytest.warns(UserWarning, match=r"test_generated_rules.py:\d+: 1e-48 is past the range"):
+    with pytest.raises(
+        gpusim.GpusimError, match=r"test_generated_rules.py:\d+: 1e-48 is past the range"
+    ):
         sim = gpusim.Simulation(model(step, start, width=1e-2, height=1e-2, radius=2e-3, count=9))
         assert not gpusim.compare(sim, 1).passed

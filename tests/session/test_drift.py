@@ -97,7 +97,7 @@ def test_edits_mergers_and_good_runs_give_no_warning(backend, recwarn):
 
 
 def test_the_measures_add_up_and_the_error_counts_from_the_last_edit(backend, tmp_path):
-    sim = gpusim.Simulation("gravity/figure-eight", backend=backend, dt=0.05, dtype="float64")
+    sim = gpusim.Simulation("gravity/figure-eight", backend=backend, dt=0.05, integrator="leapfrog")
     sim.step(30)
     sim.set(g=1.1)
     state, edited = sim.state, sim.measure()

@@ -167,7 +167,8 @@ def test_arrays_that_the_user_changes_afterward_leave_the_history_alone(backend)
 @pytest.mark.usefixtures("many_checkpoints")
 def test_a_run_that_blew_up_can_go_back(backend):
     state = {"position": [[0, 0], [9, 0]], "mass": [1e30, 1e30]}
-    sim = gpusim.Simulation("gravity", backend=backend, state=state, g=1e-30, softening=0.1, dt=1)
+    params = {"g": 1e-30, "softening": 0.1, "dt": 1, "integrator": "leapfrog", "dtype": "float32"}
+    sim = gpusim.Simulation("gravity", backend=backend, state=state, **params)
     sim.step(5)
     before = sim.state
     sim.step(2)

@@ -52,7 +52,7 @@ def test_assignments_that_would_change_nothing_say_what_does():
     for name, way in {"state": "set", "look": "set", "seed": "reset", "steps": "step"}.items():
         with pytest.raises(AttributeError, match=f"sim.{way}"):
             setattr(sim, name, 1)
-    with pytest.warns(UserWarning, match=r"sim.set\(state=\{'heading'"):
+    with pytest.raises(gpusim.GpusimError, match=r"sim.set\(state=\{'heading'"):
         sim.heading = 0
 
 

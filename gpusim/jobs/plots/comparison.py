@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from gpusim.core.errors import NotFiniteError
+from gpusim.core.errors import StepError
 from gpusim.jobs.comparison import Comparison
 from gpusim.jobs.plots.figure import ACCENT, INK, add_title, saved_figure
 from gpusim.session.simulation import Simulation
@@ -45,7 +45,7 @@ def free_differences(gpu: Simulation, reference: Simulation, steps: int) -> dict
         try:
             gpu.step()
             reference.step()
-        except NotFiniteError:
+        except StepError:
             break
         ours, theirs = gpu.state, reference.state
         for name, by_step in gaps.items():
@@ -67,7 +67,7 @@ def _picture(panel: Axes, sim: Simulation, label: str) -> None:
     panel.set_title(f"{label}, step {sim.steps:,}")
     try:
         panel.imshow(sim.render(PICTURE_SIZE))
-    except NotFiniteError:
+    except StepError:
         _note(panel, "no longer finite")
 
 

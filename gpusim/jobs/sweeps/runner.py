@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from gpusim.core.arrays import State
 from gpusim.core.errors import GpusimError
-from gpusim.core.given_state import chosen_params, warn_of_wrong_scale
 from gpusim.core.look import Look
 from gpusim.core.model import Measures, endless
 from gpusim.core.picture import Picture
@@ -218,9 +217,6 @@ class Runner:
             return None
         if key is None and progress is not None:
             return None
-        if progress is None and "position" in preset.state:
-            chosen = chosen_params(preset, params, source_too=options["state"] is None)
-            warn_of_wrong_scale(preset, start.state | preset.state, chosen)
         last_edit = progress and progress.last_edit
         return Member(run, start, key, last_edit.baseline.measures if last_edit else None)
 

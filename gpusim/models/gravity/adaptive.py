@@ -11,8 +11,8 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from gpusim.core.arrays import State
-from gpusim.core.errors import NotFiniteError
-from gpusim.cpu.all_pairs import Floats
+from gpusim.core.errors import StepError
+from gpusim.cpu.all_pairs import Floats, Rows
 from gpusim.models.gravity.params import MAX_ADAPTIVE_BODIES, GravityParams
 
 STAGES = 8
@@ -28,48 +28,84 @@ def integrated(
     params: GravityParams,
     state: State,
     step: int,
-    merged: Callable[[State], State],
+    merged: Callable[[State, float], State],
     substep: float = SUBSTEP,
 ) -> State:
-    """The state after that step. `merged` is called whenever two bodies are within its radius."""
+    """The state after that step.
+
+    `merged(state, time)` joins the bodies that come within the merge radius in that much time.
+    """
     if len(state["mass"]) > MAX_ADAPTIVE_BODIES:
         what = f"has more than {MAX_ADAPTIVE_BODIES:,} bodies"
-        raise NotFiniteError(step, 'remove some, or set integrator = "leapfrog"', what)
-    position, velocity = ((state[name], 0 * state[name]) for name in ("position", "velocity"))
+        raise StepError(step, 'remove some, or set integrator = "auto"', what)
+    position, velocity = _unrounded(state)
     left, reach = params.dt, np.abs(state["position"]).max(axis=1, initial=0)
     for _ in range(MAX_SUBSTEPS):
-        if not (left and len(state["mass"])):
+        if not (left and len(mass := state["mass"])):
             return state | {"position": np.add(*position), "velocity": np.add(*velocity)}
-        offset = _offsets(position[0]) + _offsets(position[1])
+        # Only bodies with mass pull, so a belt of test bodies costs in proportion to their number.
+        skips_some = 0 < np.count_nonzero(mass) < len(mass) and not params.merge_radius
+        sources = np.flatnonzero(mass) if skips_some else None
+        offset = _offsets(position[0], sources) + _offsets(position[1], sources)
+        motion = _offsets(velocity[0], sources)
+        others = np.arange(len(mass)) if sources is None else sources
         squared = _squares(offset)
-        np.fill_diagonal(squared, np.inf)
-        if squared.min() < params.merge_radius**2:
-            after = merged(state | {"position": position[0], "velocity": velocity[0]})
-            if len(after["mass"]) < len(state["mass"]):
-                state, reach = after, np.abs(after["position"]).max(axis=1)
-                position, velocity = ((state[n], 0 * state[n]) for n in ("position", "velocity"))
-                continue
-        squared += params.softening**2
-        pulls = params.g * (state["mass"] + state["mass"][:, None])
-        rates = np.maximum(_squares(_offsets(velocity[0])), pulls / np.sqrt(squared)) / squared
+        squared[others, np.arange(len(others))] = np.inf
+        softened, pulls = squared + params.softening**2, params.g * (mass[others] + mass[:, None])
+        rates = np.maximum(_squares(motion), pulls / np.sqrt(softened)) / softened
         rates[pulls == 0] = 0
         pair = np.unravel_index(np.nan_to_num(rates, nan=np.inf).argmax(), rates.shape)
-        if pulls[pair] and squared[pair] <= (TOUCHING * reach[list(pair)].max()) ** 2:
-            first, second = (params.name_of(int(state["id"][row])) for row in pair)
-            advice = "go back or start anew, and set softening or merge_radius"
-            raise NotFiniteError(step, advice, f"ended in a collision of {first} and {second}")
-        if not np.isfinite(rates[pair]):
-            raise NotFiniteError(step)
         length = min(left, substep / np.sqrt(rates[pair])) if rates[pair] else left
         length = left - (left - length) or length  # so that the lengths add up to dt exactly
-        position, velocity = _substep(params, state["mass"], offset, position, velocity, length)
+
+        touch = squared.min() < params.merge_radius**2
+        if touch or _pass_through(params, offset, motion, length):
+            now = state | {"position": position[0], "velocity": velocity[0]}
+            if len((after := merged(now, 0 if touch else length))["mass"]) < len(mass):
+                state, reach = after, np.abs(after["position"]).max(axis=1)
+                position, velocity = _unrounded(state)
+                continue
+        rows = [pair[0], others[pair[1]]]
+        if pulls[pair] and softened[pair] <= (TOUCHING * reach[rows].max()) ** 2:
+            first, second = (params.name_of(int(state["id"][row])) for row in sorted(rows))
+            advice = "go back or start anew, and set softening or merge_radius"
+            raise StepError(step, advice, f"ended in a collision of {first} and {second}")
+        if not np.isfinite(rates[pair]):
+            raise StepError(step)
+        position, velocity = _substep(
+            params, mass[others], sources, offset, position, velocity, length
+        )
         left -= length
     what = f"needed over {MAX_SUBSTEPS:,} substeps"
-    raise NotFiniteError(step, "lower dt, or set softening or merge_radius for tight pairs", what)
+    raise StepError(step, "lower dt, or set softening or merge_radius for tight pairs", what)
+
+
+def _unrounded(state: State) -> tuple[Pair, Pair]:
+    """The position and the velocity, as sums from which rounding has left out nothing yet."""
+    position, velocity = state["position"], state["velocity"]
+    return (position, 0 * position), (velocity, 0 * velocity)
+
+
+def _pass_through(params: GravityParams, offset: Floats, motion: Floats, time: float) -> bool:
+    """Whether a pair would come within the merge radius, and leave it again, in that much time."""
+    if not params.merge_radius or params.merge_by != "path":
+        return False
+    move, reach_squared = time * motion, params.merge_radius**2
+    share = -np.einsum("...a,...a->...", offset, move) / _squares(move)  # of the way, when nearest
+    passes = (share > 0) & (share < 1)
+    offset, move, share = offset[passes], move[passes], share[passes, None]
+    nearest, last = _squares(offset + share * move), _squares(offset + move)
+    return bool(((nearest < reach_squared) & (last >= reach_squared)).any())
 
 
 def _substep(
-    params: GravityParams, mass: Floats, offset: Floats, position: Pair, velocity: Pair, h: float
+    params: GravityParams,
+    mass: Floats,
+    sources: Rows | None,
+    offset: Floats,
+    position: Pair,
+    velocity: Pair,
+    h: float,
 ) -> tuple[Pair, Pair]:
     """Moves are added to the offsets, not to the positions, so a close pair keeps its digits."""
     nodes, weights, twice_integrated = _collocation()
@@ -78,8 +114,8 @@ def _substep(
     change = np.inf
     for iteration in range(MAX_ITERATIONS):
         bent = (h * h * twice_integrated) @ acceleration.reshape(STAGES, -1)
-        moves = coasting + bent.reshape(coasting.shape)
-        earlier, acceleration = acceleration, _accelerations(params, mass, offset + _offsets(moves))
+        moved = offset + _offsets(coasting + bent.reshape(coasting.shape), sources)
+        earlier, acceleration = acceleration, _accelerations(params, mass, moved)
         before, change = change, np.abs(acceleration - earlier).max()
         if change == 0 or (iteration > 2 and not change < before):
             break
@@ -90,15 +126,17 @@ def _substep(
 
 
 def _accelerations(params: GravityParams, mass: Floats, offset: Floats) -> Floats:
-    """By stage, from offsets by stage, body and other body."""
+    """By stage, from offsets by stage, body and source."""
     squared = _squares(offset) + params.softening**2
     squared[squared == 0] = np.inf
     weight = params.g * mass / (squared * np.sqrt(squared))
     return (weight[..., None, :] @ offset)[..., 0, :]
 
 
-def _offsets(vectors: Floats) -> Floats:
-    return vectors[..., None, :, :] - vectors[..., :, None, :]
+def _offsets(vectors: Floats, sources: Rows | None) -> Floats:
+    """From each body to each of those rows, or to all."""
+    ends = vectors if sources is None else vectors.take(sources, axis=-2)
+    return ends[..., None, :, :] - vectors[..., :, None, :]
 
 
 def _squares(vectors: Floats) -> Floats:

@@ -24,13 +24,14 @@ TINY = 1e-30  # a GPU may take what is far smaller for 0
 
 
 def difference(params: GravityParams, before: State, actual: State, clock: Clock) -> Difference:
-    if params.integrator == "adaptive":
+    if params.is_adaptive(len(before["mass"])):
         return _against_shorter_substeps(params, before, actual, clock)
-    exact = reference.merged(params, before)
+    look_back = params.look_back(clock.steps)
+    exact = reference.merged(params, before, look_back=look_back)
     found = _difference(params, before, exact, actual, clock)
     if found.error <= found.tolerance or not params.merge_radius:
         return found
-    rounded = reference.merged(params, before, params.dtype)
+    rounded = reference.merged(params, before, params.precision, look_back)
     moved = len(np.setxor1d(exact["id"], rounded["id"]))
     other = _difference(params, before, rounded, actual, clock)
     return other._replace(borderline=max(moved, 1)) if other.error <= other.tolerance else found
@@ -56,7 +57,7 @@ def _difference(
     params: GravityParams, before: State, state: State, actual: State, clock: Clock
 ) -> Difference:
     """`state` is `before` after its merges."""
-    tolerance = TOLERANCES[params.dtype]
+    tolerance = TOLERANCES[params.precision]
     if not all(np.array_equal(actual[name], state[name]) for name in ("id", "color")):
         return Difference(math.inf, tolerance)
     if not len(state["id"]):
@@ -96,13 +97,15 @@ def _kick_differences(
     clock: Clock,
 ) -> list[Difference]:
     rows, g_dt = checked_rows(velocity - state["velocity"], clock), params.g * params.dt
-    tolerance, sums = TOLERANCES[params.dtype], []
+    tolerance, sums = TOLERANCES[params.precision], []
     for block in reference.pulls(params, reference.before_kick(params, state), state["mass"], rows):
         sizes = np.einsum("ij,ij->i", block.weight, np.sqrt(block.offsets.squared))
-        sums.append((block.field, sizes, block.weight.sum(axis=1)))
+        sums.append((block.field, sizes, block.tide))
     field, gross, gradient = map(np.concatenate, zip(*sums, strict=True))
     miss = lengths(velocity[rows] - state["velocity"][rows] - g_dt * field)
-    underflow = TINY + len(reach) * 2 * reach.max() * float(np.finfo(params.dtype).tiny) / tolerance
+    underflow = (
+        TINY + len(reach) * 2 * reach.max() * float(np.finfo(params.precision).tiny) / tolerance
+    )
     # The rounding of the positions shifts each offset, and so each pull by that times m / r^3.
     error_scale = (g_dt + TINY) * (gross + ROUNDING * reach[rows] * gradient + underflow)
     error_scale += ROUNDING * speed[rows] + TINY

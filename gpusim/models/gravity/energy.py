@@ -16,13 +16,14 @@ def has_drifted(params: GravityParams, first: Measures, now: Measures) -> bool:
     return 0 < params.energy_tolerance * scale < abs(now["energy"] - first["energy"])
 
 
-def warning(params: GravityParams, first: Measures, now: Measures) -> str:
-    is_fixed = params.integrator != "adaptive"
+def explanation(params: GravityParams, first: Measures, now: Measures) -> str:
+    is_fixed = not params.is_adaptive(int(now["bodies"]))
     remedies = {
         'set integrator = "adaptive"': is_fixed and now["bodies"] <= MAX_ADAPTIVE_BODIES,
         "lower dt": is_fixed,
         "lower theta": is_fixed and params.solver == "tree",
         "raise softening": True,
+        "set energy_tolerance = 0 to go on regardless": params.integrator == "auto",
     }
     return (
         f"the energy has gone from {first['energy']:.4g} to {now['energy']:.4g}, though gravity "
@@ -35,5 +36,6 @@ CONSERVATION = Conservation(
     error,
     applies=lambda first, now: first["bodies"] == now["bodies"],  # a merger loses energy
     has_drifted=has_drifted,
-    warning=warning,
+    explanation=explanation,
+    stops=lambda params: params.integrator == "auto",  # who names one takes it as it is
 )

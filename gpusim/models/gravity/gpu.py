@@ -20,7 +20,7 @@ from gpusim.gpu.store import Store
 from gpusim.gpu.tree import Tree
 from gpusim.models.gravity.gpu_measures import fits_single, measures
 from gpusim.models.gravity.gpu_merging import Merging, reach_values
-from gpusim.models.gravity.params import GravityParams
+from gpusim.models.gravity.params import MAX_TURN, GravityParams
 
 FEW = 32  # bodies that one group steps by itself
 FEW_STEPS = 192  # of theirs in one dispatch, which keeps a thread's loops short enough
@@ -33,11 +33,12 @@ class GravityPasses(Passes[GravityParams]):
         super().__init__(store, worlds)
         params, self._rules = self.params, [world.params for world in worlds]
         self.changes_rows = params.merge_radius > 0
-        self._defines = {"DOUBLE": params.dtype == "float64", "FEW": FEW} | store.defines
-        self._field = store.scratch("field", params.dtype, store.capacity, 4)
+        self._defines = {"DOUBLE": params.precision == "float64", "FEW": FEW} | store.defines
+        self._defines["TIDES"] = params.checks_tides
+        self._field = store.scratch("field", params.precision, store.capacity, 4)
         self._values = store.bindings | store.per_world(list(map(_values, self._rules)))
         self._values["field"] = self._field
-        self._center = Reduce(store, "gravity/center_of_mass", params.dtype, **self._defines)
+        self._center = Reduce(store, "gravity/center_of_mass", params.precision, **self._defines)
         self._masses = store.cached(
             "masses",
             store.version,
@@ -49,7 +50,7 @@ class GravityPasses(Passes[GravityParams]):
             self._fill_field = partial(self._tree.run, self._field)
         else:
             singular = any(map(_is_singular, self._rules, self._masses))
-            direct = AllPairs(store, "gravity/field", SINGULAR=singular)
+            direct = AllPairs(store, "gravity/field", SINGULAR=singular, TIDES=params.checks_tides)
             self._fill_field = partial(direct.run, self._field, **self._values)
         by_path = self.changes_rows and params.merge_by == "path"
         few = {"GROUP_SIZE": FEW, "MERGING": self.changes_rows, "BY_PATH": by_path}
@@ -63,11 +64,12 @@ class GravityPasses(Passes[GravityParams]):
         if params.solver == "tree" or params.merge_radius > 0:
             return None
         few, singular = len(state["mass"]) <= FEW, _is_singular(params, state["mass"].sum())
-        return params.dtype, params.integrator, params.keep_centered, few, singular
+        method = params.precision, params.integrator, params.checks_tides
+        return method, params.keep_centered, few, singular
 
     @staticmethod
     def layout(params: GravityParams) -> Layout:
-        return _layout(params.dtype)
+        return _layout(params.precision)
 
     def accepts(self, new: State) -> bool:
         return bool(self._masses[0] + new["mass"].sum() <= LARGEST / 2)
@@ -77,11 +79,15 @@ class GravityPasses(Passes[GravityParams]):
 
     def step(self, steps_before: int, count: int) -> Work[None]:
         """After merges only the GPU knows whether the bodies are few, so both ways are sent."""
-        many = self.store.most_rows > FEW
+        many, look_back = self.store.most_rows > FEW, self.params.look_back(steps_before)
+        if self.changes_rows and not steps_before and count > 1:  # the others look back
+            yield from self.step(0, 1)
+            yield from self.step(1, count - 1)
+            return
         if many:
             if self._merging is not None:
-                yield from self._merging.run()
-            if self.params.integrator == "leapfrog":
+                yield from self._merging.run(look_back)
+            if self.params.integrator != "euler":
                 self._run("drift")
             yield from self._fill_field()
             self._run("kick", steps_before=steps_before)
@@ -89,12 +95,12 @@ class GravityPasses(Passes[GravityParams]):
                 self._run("center", totals=self._center.run(**self._values))
         if self.changes_rows or not many:
             values = {"steps": count, "steps_before": steps_before, "merged_already": many}
-            self._few.run(FEW, **values, **self._values)
+            self._few.run(FEW, look_back=look_back, **values, **self._values)
 
     def measure(self, steps: int) -> Work[list[dict[str, float]]]:
         """Where float32 can't hold the potential, all pairs are summed in a copy in float64."""
         store, rules = self.store, self._rules
-        if self.params.dtype == "float64":
+        if self.params.precision == "float64":
             return (yield from measures(store, rules))
         found, fits = [], fits_single(store, rules)
         if any(fits):
@@ -117,6 +123,7 @@ def _values(params: GravityParams) -> dict[str, Any]:
         "first_drift": params.drifts[0],
         "last_drift": params.drifts[1],
         "g_dt": params.g * params.dt,
+        "tide_scale": params.g * (params.dt / MAX_TURN) ** 2,
         "softening_squared": params.softening**2,
         "keep_centered": params.keep_centered,
     }

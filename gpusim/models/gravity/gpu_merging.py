@@ -34,11 +34,11 @@ class Merging:
     def __init__(self, store: Store, params: GravityParams, tree: Tree | None) -> None:
         self._store, self._tree, device, room = store, tree, store.device, store.capacity
         by_path = params.merge_by == "path"
-        self._defines = {"DOUBLE": params.dtype == "float64", "BY_PATH": by_path}
+        self._defines = {"DOUBLE": params.precision == "float64", "BY_PATH": by_path}
         self._values: dict[str, Any] = store.bindings | reach_values(params)
         for name in "merged_into", "list_heads", "list_links":
             self._values[name] = store.scratch(name, np.int32, room)
-        self._values["choices"] = store.scratch("field", params.dtype, room, 4)
+        self._values["choices"] = store.scratch("field", params.precision, room, 4)
         self._values["removed"] = store.removal().items
         self._pairs = None
         if tree is None or store.rows < SEARCHED_FROM:
@@ -52,9 +52,10 @@ class Merging:
         most = MAX_PATH_PAIRS if by_path else math.inf
         self._slices = store.cached("merge slices", reach, lambda: Slices(device, most))
 
-    def run(self) -> Work[None]:
+    def run(self, look_back: float) -> Work[None]:
         """The survivors close up at once, so that a run equals its own snapshot."""
         rows, values = self._store.rows, self._values
+        values["look_back"] = look_back
         if self._pairs is not None:
             yield from self._pairs.run(values["choices"], **values)
         elif self._tree is not None:

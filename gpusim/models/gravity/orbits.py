@@ -13,7 +13,7 @@ from gpusim.models.gravity.params import GravityParams
 
 ELEMENTS = ("a", "e", "inc", "Omega", "omega", "f", "M")
 MAX_PRIMARIES = 1000  # the heaviest bodies, among which each one's primary is sought
-ROUND = 1e-12  # an orbit that is this near to a circle, or to the plane, counts as one
+ROUNDINGS = 32  # of a position and a velocity, within which an orbit is a circle, or flat
 
 
 def placed(
@@ -78,28 +78,33 @@ def orbits(params: GravityParams, state: State, primary: object = None) -> State
         rows[row] = -1
     r, v, mu = position - position[rows], velocity - velocity[rows], params.g * (mass + mass[rows])
     with np.errstate(all="ignore"):
+        # A moon's offset from its planet has far fewer digits than its position.
+        size = lengths(position) / lengths(r) + lengths(velocity) / lengths(v)
+        noise = ROUNDINGS * np.finfo(state["position"].dtype).eps * (1 + size)
         spin = np.cross(r, v)
         normal, outward = spin / lengths(spin)[:, None], r / lengths(r)[:, None]
         eccentricity = np.cross(v, spin) / mu[:, None] - outward
         a, e = 1 / (2 / lengths(r) - lengths(v) ** 2 / mu), lengths(eccentricity)
         tilt = np.hypot(normal[:, 0], normal[:, 1])
-        node = np.where(tilt > ROUND, np.arctan2(normal[:, 0], -normal[:, 1]), 0)
+        node = np.where(tilt > noise, np.arctan2(normal[:, 0], -normal[:, 1]), 0)
         along = np.column_stack([np.cos(node), np.sin(node), 0 * node])
         across = np.cross(normal, along)
         pericenter, latitude = (
             np.arctan2((vector * across).sum(axis=1), (vector * along).sum(axis=1))
             for vector in (eccentricity, r)
         )
-        pericenter = np.where(e > ROUND, pericenter, 0)
+        pericenter = np.where(e > noise, pericenter, 0)
         f = latitude - pericenter
+        angle_noise = noise / np.where(e > noise, np.minimum(e, 1), 1)
+        mean = _mean_anomaly(f, e)
         found = {
             "a": a,
             "e": e,
             "inc": np.arctan2(tilt, normal[:, 2]),
-            "Omega": node % math.tau,
-            "omega": pericenter % math.tau,
-            "f": f % math.tau,
-            "M": _mean_anomaly(f, e),
+            "Omega": _in_one_turn(node, noise / np.maximum(tilt, noise)),
+            "omega": _in_one_turn(pericenter, angle_noise),
+            "f": _in_one_turn(f, angle_noise),
+            "M": np.where(e < 1, _in_one_turn(mean, angle_noise), mean),
             "P": math.tau * np.sqrt(a**3 / mu),
         }
     return {name: np.where(rows < 0, np.nan, values) for name, values in found.items()} | {
@@ -144,17 +149,18 @@ def _true_anomaly(mean: Floats, e: Floats) -> Floats:
     low = -high
     for _ in range(60):
         middle = (low + high) / 2
-        is_short = _signed_mean_anomaly(middle, e) < mean
+        is_short = _mean_anomaly(middle, e) < mean
         low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
     return (low + high) / 2
 
 
+def _in_one_turn(angle: Floats, noise: Floats) -> Floats:
+    """From 0 to below 2 pi. An angle that is 0 but for rounding is not turned into 2 pi."""
+    turned = angle % math.tau
+    return np.where(math.tau - turned < np.minimum(noise, 1e-6), 0, turned)
+
+
 def _mean_anomaly(f: Floats, e: Floats) -> Floats:
-    mean = _signed_mean_anomaly(f, e)
-    return np.where(e < 1, mean % math.tau, mean)
-
-
-def _signed_mean_anomaly(f: Floats, e: Floats) -> Floats:
     with np.errstate(all="ignore"):
         half = np.sqrt(np.abs(1 - e) / (1 + e)) * np.tan(f / 2)
         elliptic, hyperbolic = 2 * np.arctan(half), 2 * np.arctanh(half)

@@ -15,6 +15,8 @@ from gpusim.models.gravity.orbit_search import random_sketch, sketched_points
 
 MAX_ADAPTIVE_BODIES = 500
 MAX_UNIT_LENGTH = 30
+# Of a circular orbit in one fixed step, in radians. Leapfrog's radius is then off by 0.25%.
+MAX_TURN = 0.1
 
 
 class GravityParams(Params):
@@ -22,13 +24,17 @@ class GravityParams(Params):
     g: float = param(20.0, "The gravitational constant", 0, 1e6, slider=(0, 50))
     dt: float = param(0.1, "The time that one step takes", 1e-9, 1e6, slider=(0.0001, 1))
     softening: float = param(
-        1.0, "Distance within which the pull eases off", 0, 1e9, unit="units", slider=(0, 20)
+        0.0, "Distance within which the pull eases off", 0, 1e9, unit="units", slider=(0, 20)
     )
-    integrator: Literal["leapfrog", "euler", "adaptive"] = param(
-        "leapfrog", "Drift, kick, drift; v += a dt, then x += v dt; or exact substeps, on the CPU"
+    integrator: Literal["auto", "adaptive", "leapfrog", "euler"] = param(
+        "auto",
+        "Exact substeps on the CPU; drift, kick, drift; or NetLogo's steps. "
+        f"auto is adaptive for up to {MAX_ADAPTIVE_BODIES} bodies, and else a checked leapfrog",
     )
-    dtype: Literal["float32", "float64"] = param(
-        "float32", "Precision on the GPU", only_if=lambda p: p.integrator != "adaptive"
+    dtype: Literal["auto", "float32", "float64"] = param(
+        "auto",
+        "Precision on the GPU. auto is float32 for the tree and for softened stars, else float64",
+        only_if=lambda p: p.integrator != "adaptive",
     )
     solver: Literal["direct", "tree"] = param(
         "direct",
@@ -45,9 +51,9 @@ class GravityParams(Params):
     merge_radius: float = param(
         0.0, "Bodies nearer than this become one; 0 is off", 0, 1e9, unit="units", slider=(0, 10)
     )
-    merge_by: Literal["position", "path"] = param(
-        "position",
-        "Test where bodies are, or how near they come within the step",
+    merge_by: Literal["path", "position"] = param(
+        "path",
+        "Test how near bodies come on their way, or only where each step leaves them",
         only_if=lambda p: p.merge_radius > 0,
     )
     keep_centered: bool = param(False, "Move the center of mass to the origin after each step")
@@ -58,12 +64,11 @@ class GravityParams(Params):
     )
     radius: float = param(
         100.0,
-        "Half the height of the view, which the start fills",
+        "Half the height of the view, which the next start fills",
         1e-3,
         1e15,
         unit="units",
         slider=(1, 300),
-        restarts=True,
     )
     max_mass: float = param(
         50.0,
@@ -115,10 +120,12 @@ class GravityParams(Params):
         only_if=lambda p: p.start == "choreography",
     )
     names: str = param("", "Of the bodies with id 0, 1, 2 and so on, separated by commas")
-    time_unit: str = param("", "What the window's clock calls the unit of time, such as years")
+    time_unit: str = param("", "The unit of time, such as years, for the clock and for tables")
+    length_unit: str = param("", "The unit of length, such as au, to which tables are converted")
+    mass_unit: str = param("", "The unit of mass, such as M_sun, to which tables are converted")
     energy_tolerance: float = param(
         0.05,
-        "A larger share of drift in the energy gives a warning; 0 is off",
+        "A larger share of drift in the energy stops an auto run, and warns in others; 0 is off",
         0,
         1e6,
         slider=(0, 1),
@@ -126,7 +133,7 @@ class GravityParams(Params):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.solver == "tree" and self.dtype != "float32":
+        if self.solver == "tree" and self.dtype == "float64":
             raise GpusimError('solver = "tree" computes in float32; for float64, use "direct"')
         if self.integrator == "adaptive" and self.count > MAX_ADAPTIVE_BODIES:
             raise GpusimError(
@@ -134,8 +141,9 @@ class GravityParams(Params):
                 f'{self.count:,}; use "leapfrog"'
             )
         split_names(self.names)
-        if len(self.time_unit) > MAX_UNIT_LENGTH or not self.time_unit.isprintable():
-            raise GpusimError(f"time_unit should be a word of up to {MAX_UNIT_LENGTH} letters")
+        for name in "time_unit", "length_unit", "mass_unit":
+            if len(unit := getattr(self, name)) > MAX_UNIT_LENGTH or not unit.isprintable():
+                raise GpusimError(f"{name} should be a word of up to {MAX_UNIT_LENGTH} letters")
         if self.sketch:
             sketched_points(self.sketch)
         return self
@@ -144,10 +152,45 @@ class GravityParams(Params):
         names = split_names(self.names)
         return (names[body] if body < len(names) else "") or f"body {body}"
 
+    def is_adaptive(self, bodies: int) -> bool:
+        """Whether the adaptive integrator steps that many bodies."""
+        if self.integrator != "auto":
+            return self.integrator == "adaptive"
+        needs_gpu = self.dtype == "float32" or self.solver == "tree"
+        is_meant_for_gpu = self.is_smooth and self.dtype != "auto"
+        return bodies <= MAX_ADAPTIVE_BODIES and not (needs_gpu or is_meant_for_gpu)
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether the bodies are the softened stars of a galaxy or a cluster."""
+        return self.has_stars and self.softening > 0
+
+    @property
+    def precision(self) -> str:
+        """The type that the GPU computes in."""
+        if self.dtype != "auto":
+            return self.dtype
+        return "float32" if self.is_smooth or self.solver == "tree" else "float64"
+
+    @property
+    def checks_tides(self) -> bool:
+        """Whether a fixed step is refused once it is too long for any one body's orbit.
+
+        The energy can't tell that of a light body.
+        """
+        return self.integrator == "auto" and not self.softening and self.solver == "direct"
+
     @property
     def drifts(self) -> tuple[float, float]:
         """How long bodies coast before and after the kick."""
-        return (self.dt / 2, self.dt / 2) if self.integrator == "leapfrog" else (0.0, self.dt)
+        return (0.0, self.dt) if self.integrator == "euler" else (self.dt / 2, self.dt / 2)
+
+    def look_back(self, steps: int) -> float:
+        """The share of the last step that the test for merges by path covers again.
+
+        Bodies went that way after their kick, which the test before it could not foresee.
+        """
+        return self.drifts[1] / self.dt if steps else 0.0
 
     @property
     def merge_scale(self) -> float:
@@ -183,8 +226,9 @@ ARRAYS = {
         "Names a body, whose row changes when others merge",
         low=0,
         unique=True,
+        label=True,
     ),
-    "color": Array(("count",), np.float64, "Place along the palette, 0 to 1", 0, 1),
+    "color": Array(("count",), np.float64, "Place along the palette, 0 to 1", 0, 1, label=True),
 }
 
 MEASURES = {

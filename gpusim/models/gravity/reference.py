@@ -1,18 +1,17 @@
 """Gravity in float64: a_i = g sum_j m_j d / (|d|^2 + softening^2)^1.5, with d = x_j - x_i."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpusim.core.arrays import LARGEST, State
-from gpusim.core.errors import GpusimError
+from gpusim.core.errors import GpusimError, StepError
 from gpusim.core.model import Clock
 from gpusim.cpu.all_pairs import Floats, Offsets, Rows, all_offsets
 from gpusim.models.gravity import adaptive
-from gpusim.models.gravity.params import GravityParams
+from gpusim.models.gravity.params import MAX_ADAPTIVE_BODIES, MAX_TURN, GravityParams
 
 
 class Pulls(NamedTuple):
@@ -27,6 +26,11 @@ class Pulls(NamedTuple):
         """The acceleration without g."""
         return self.offsets.weighted_sum(self.weight)
 
+    @property
+    def tide(self) -> Floats:
+        """The sum of m / r^3. Times g, it is the square of a circular orbit's angular speed."""
+        return self.weight.sum(axis=1)
+
 
 def validate_state(params: GravityParams, state: State) -> State:
     ids = np.sort(state["id"])
@@ -38,25 +42,38 @@ def validate_state(params: GravityParams, state: State) -> State:
 
 
 def step(params: GravityParams, state: State, clock: Clock) -> State:
-    if params.integrator == "adaptive":
+    if params.is_adaptive(len(state["mass"])):
         return adaptive_step(params, state, clock)
-    state = merged(params, state)
+    state = merged(params, state, look_back=params.look_back(clock.steps))
     midway = before_kick(params, state)
     velocity = state["velocity"].copy()
     for block in pulls(params, midway, state["mass"]):
         velocity[block.offsets.rows] += params.g * params.dt * block.field
+        if params.checks_tides and params.g * params.dt**2 * block.tide.max() > MAX_TURN**2:
+            raise bad_step(params, clock.steps + 1)
     position = after_kick(params, midway, velocity, state["mass"])
     return state | {"position": position, "velocity": velocity}
+
+
+def bad_step(params: GravityParams, step: int) -> StepError:
+    if not params.checks_tides:
+        return StepError(step, "lower dt, or raise softening")
+    return StepError(
+        step,
+        f"dt = {params.dt:g} is too long for the nearest bodies. Lower dt, or set softening or "
+        f'merge_radius. Up to {MAX_ADAPTIVE_BODIES} bodies can use integrator = "adaptive", and '
+        '"leapfrog" goes on unchecked',
+        "would have lost its accuracy",
+    )
 
 
 def adaptive_step(
     params: GravityParams, state: State, clock: Clock, substep: float = adaptive.SUBSTEP
 ) -> State:
-    """Substeps are too short for a pair to pass unnoticed, so bodies merge by position."""
-    merge = partial(
-        merged,
-        params.model_copy(update={"merge_by": "position"}) if params.merge_radius else params,
-    )
+    def merge(bodies: State, ahead: float) -> State:
+        test = {"merge_by": "path", "dt": ahead} if ahead else {"merge_by": "position"}
+        return merged(params.model_copy(update=test), bodies)
+
     state = adaptive.integrated(params, state, clock.steps + 1, merge, substep)
     return state | {"position": _centered(params, state["position"], state["mass"])}
 
@@ -87,14 +104,16 @@ def pulls(
         yield Pulls(offsets, potential, weight)
 
 
-def merged(params: GravityParams, state: State, dtype: str = "float64") -> State:
+def merged(
+    params: GravityParams, state: State, dtype: str = "float64", look_back: float = 0
+) -> State:
     """Each body joins the heaviest near it, unless that one has a heavier one near it in turn.
 
-    Distances are compared with the merge radius in `dtype`.
+    Distances are compared with the merge radius in `dtype`. A path begins `look_back` steps ago.
     """
     if params.merge_radius == 0:
         return state
-    rows, choice = np.arange(len(state["id"])), _heaviest_near(params, state, dtype)
+    rows, choice = np.arange(len(state["id"])), _heaviest_near(params, state, dtype, look_back)
     survivor = np.where(choice[choice] == choice, choice, rows)
     mass = np.bincount(survivor, state["mass"], len(rows)).astype(np.float64)
     grown = (np.bincount(survivor, minlength=len(rows)) > 1) & (mass > 0)
@@ -106,7 +125,7 @@ def merged(params: GravityParams, state: State, dtype: str = "float64") -> State
     return {name: values[survivor == rows] for name, values in after.items()}
 
 
-def _heaviest_near(params: GravityParams, state: State, dtype: str) -> Rows:
+def _heaviest_near(params: GravityParams, state: State, dtype: str, look_back: float) -> Rows:
     from scipy.spatial import KDTree
 
     position, choice = state["position"], np.arange(len(state["id"]))
@@ -120,24 +139,28 @@ def _heaviest_near(params: GravityParams, state: State, dtype: str) -> Rows:
     blocks = zip(all_offsets(position[ranked]), all_offsets(velocity[ranked]), strict=True)
     for offsets, motions in blocks:
         with np.errstate(over="ignore", invalid="ignore"):
-            near = _within_reach(params, offsets.vector.astype(dtype), motions.vector.astype(dtype))
+            offset, motion = offsets.vector.astype(dtype), motions.vector.astype(dtype)
+            near = _within_reach(params, offset, motion, look_back)
         near[np.arange(len(near)), offsets.rows] = True
         choice[ranked[offsets.rows]] = ranked[near.argmax(axis=1)]
     return choice
 
 
-def _within_reach(params: GravityParams, offset: Floats, velocity: Floats) -> NDArray[np.bool_]:
+def _within_reach(
+    params: GravityParams, offset: Floats, velocity: Floats, look_back: float
+) -> NDArray[np.bool_]:
     """For relative positions and velocities, with the axis first."""
     d, move = offset * params.merge_scale, velocity * params.scaled_dt
     reach_squared = (params.merge_radius * params.merge_scale) ** 2
-    near = _dot(d, d) < reach_squared
     if params.merge_by == "position":
-        return near
+        return _dot(d, d) < reach_squared
     # The closest approach is at the start, at the end, or in between at |d x move| / |move|.
     along, across, length_squared = -_dot(d, move), np.cross(d, move, axis=0), _dot(move, move)
-    passes = (along > 0) & (along < length_squared)
+    passes = (along > -look_back * length_squared) & (along < length_squared)
     passes &= _dot(across, across) < reach_squared * length_squared
-    return near | passes | (_dot(d + move, d + move) < reach_squared)
+    for point in d - look_back * move, d, d + move:
+        passes |= _dot(point, point) < reach_squared
+    return passes
 
 
 def _dot(first: Floats, second: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Whether the lengths, the time step and the precision suit the bodies."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -10,36 +11,36 @@ from gpusim.cpu.all_pairs import lengths
 from gpusim.models.gravity.params import GravityParams
 from gpusim.models.point_masses import lengths_beyond, span_of
 
-STEPS_PER_CROSSING = 2, 1e7  # with fewer an orbit is not resolved, and with more nothing moves
+MIN_STEPS_PER_CROSSING = 2
 SINGLE_LENGTHS = 1e-15, 1e17  # whose squares float32 holds, with room to add them
 SINGLE_SMALLEST = 1e-33  # of a quotient that keeps its digits in float32
 
 TREE_FROM = 60_000  # bodies
 
 
+def suit_start(params: GravityParams, own: int | None, chosen: Collection[str]) -> dict[str, Any]:
+    """Newton's own law, in place of what suited a preset's stars, for bodies that are not those."""
+    if own is None and params.has_stars:
+        return {}
+    is_tree = params.solver == "tree" and (params.count if own is None else own) > TREE_FROM
+    changes = {"softening": 0.0, "solver": "tree" if is_tree else "direct"}
+    return changes | ({"dtype": "auto"} if params.dtype == "float32" else {})
+
+
 def out_of_scale(params: GravityParams, state: State) -> dict[str, str]:
     span, mass = span_of(state["position"]), state["mass"]
     found = lengths_beyond(span, softening=params.softening, merge_radius=params.merge_radius)
-    if not span:
+    if not span or params.is_adaptive(len(mass)):
         return found
     relative = state["velocity"] - state["velocity"].mean(axis=0)
     speed = max(math.sqrt(params.g * mass.sum() / span), float(lengths(relative).max()))
-    fewest, most = STEPS_PER_CROSSING
-    if (
-        speed
-        and params.integrator != "adaptive"
-        and not fewest * params.dt <= span / speed <= most * params.dt
-    ):
-        found["dt"] = f"is far off the {span / speed:.3g} in which the bodies cross their system"
+    if MIN_STEPS_PER_CROSSING * params.dt * speed > span:
+        found["dt"] = f"is too long for the {span / speed:.3g} in which the bodies cross"
     shortest, longest = SINGLE_LENGTHS
     heaviest = float(np.max(mass))
     is_lost = heaviest > 0 and min(heaviest, heaviest / span / span / span) < SINGLE_SMALLEST
-    if (
-        params.dtype == "float32"
-        and params.integrator != "adaptive"
-        and (is_lost or not shortest < span < longest)
-    ):
-        found["dtype"] = "can't hold the pulls at these masses and distances, so use float64"
+    if params.precision == "float32" and (is_lost or not shortest < span < longest):
+        found["dtype"] = "gives float32, which can't hold these pulls; use float64 and all pairs"
     return found
 
 
@@ -48,7 +49,7 @@ def scaled(params: GravityParams, factor: float) -> dict[str, Any]:
     if params.start == "choreography":  # each count has orbits of its own, so none is skipped
         return {"count": params.count + (1 if factor > 1 else -1)}
     count = max(round(params.count * factor), 1)
-    crosses = (count > TREE_FROM) != (params.count > TREE_FROM) and params.dtype == "float32"
+    crosses = (count > TREE_FROM) != (params.count > TREE_FROM) and params.dtype != "float64"
     return {"count": count} | (
         {"solver": "tree" if count > TREE_FROM else "direct"} if crosses else {}
     )

@@ -1,7 +1,7 @@
 """Conway's Game of Life (Gardner 1970), and every other Life-like rule."""
 
 from gpusim.core.model import Model, Workload
-from gpusim.models.life import formats, gpu, params, picture, reference, tools
+from gpusim.models.life import formats, gpu, params, picture, plane, reference, tools
 
 MODEL = Model(
     name="life",
@@ -15,6 +15,8 @@ MODEL = Model(
     start=reference.start,
     validate_state=reference.validate_state,
     step=reference.step,
+    with_room=plane.with_room,
+    suit_start=plane.suit_start,
     measure=reference.measure,
     scalable_count=lambda values: 0 if values.pattern else values.width * values.height,
     mutated=params.mutated,

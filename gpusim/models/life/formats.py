@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from gpusim.core.arrays import State
 from gpusim.core.errors import GpusimError
 from gpusim.core.model import FileFormat
@@ -17,7 +19,7 @@ from gpusim.models.life.pattern import Pattern, require_within_limit
 from gpusim.models.life.rle import Rle, encode
 from gpusim.models.life.rule import CONWAY, Rule, without_spaces
 
-MARGIN = 300  # free cells on each side, enough for the R-pentomino to settle
+MARGIN = 300  # free cells on each side of the starting board
 FRAMED_MARGIN = 40  # of those, what the camera shows at first
 MAX_TITLE_LENGTH = 100
 BOUNDARIES = {"T": "wrap", "P": "dead"}  # Golly's letters for a torus and a bounded plane
@@ -35,6 +37,7 @@ def read(parse: Callable[[str], Parsed], data: bytes, given: Mapping[str, Any]) 
         raise GpusimError("it is empty")
     pattern, params = parse(text)
     live = pattern.cropped().size
+    params.setdefault("boundary", "dead" if {"width", "height"} & given.keys() else "open")
     for side, length in zip(("width", "height"), live, strict=True):
         if side in given:
             params[side] = given[side]
@@ -47,21 +50,26 @@ def read(parse: Callable[[str], Parsed], data: bytes, given: Mapping[str, Any]) 
     name = re.search(r"(?mi)^(?:#N[ \t]|(?:!|#D)[ \t]*Name:)(.*)", text)
     return {
         "title": _tidy_title(name[1]) if name else "",
-        "params": {"boundary": "dead", "pattern": encode(pattern.board())} | params,
+        "params": {"pattern": encode(pattern.board())} | params,
         "look": LOOK | ({} if pattern.size == size else {"zoom": round(max(zoom, 1), 2)}),
     }
 
 
 def write_rle(params: LifeParams, state: State, title: str, steps: int) -> bytes:
-    """The rule names the board, so that the run goes on alike wherever the file is opened."""
-    letter = next(letter for letter, name in BOUNDARIES.items() if name == params.boundary)
-    rule = f"{params.rule}:{letter}{params.width},{params.height}"
+    """The rule names a board that has edges, so that the run goes on alike in other programs."""
+    cells, rule = state["cells"], params.rule
+    if params.boundary != "open":
+        letter = next(letter for letter, name in BOUNDARIES.items() if name == params.boundary)
+        rule += f":{letter}{params.width},{params.height}"
+    elif cells.any():
+        rows, columns = np.flatnonzero(cells.any(axis=1)), np.flatnonzero(cells.any(axis=0))
+        cells = cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     name = f"#N {_tidy_title(title)}\n" if title else ""
     generation, extended = steps + params.odd_start, ""
     if Rule.parse(params.rule).alternates:  # Golly reads this from the first line only
-        left, top = (-(side // 2) for side in params.size)
+        left, top = (-(side // 2) for side in cells.shape[::-1])
         extended = f"#CXRLE Pos={left},{top} Gen={generation}\n"
-    return (extended + name + encode(state["cells"], rule)).encode()
+    return (extended + name + encode(cells, rule)).encode()
 
 
 def _rle(text: str) -> Parsed:

@@ -1,5 +1,6 @@
 """Life on the GPU: 32 cells to a word, stepped from one buffer into another."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpusim.core.arrays import State
-from gpusim.core.bits import BLOCK, padded_width
+from gpusim.core.bits import BLOCK, padded_width, unpacked
 from gpusim.core.work import Work
 from gpusim.gpu.buffer import Buffer, Texels
 from gpusim.gpu.kernel import Kernel
@@ -15,6 +16,7 @@ from gpusim.gpu.passes import Passes, World
 from gpusim.gpu.profile import Profile
 from gpusim.gpu.records import Bits, Layout
 from gpusim.gpu.store import Store
+from gpusim.models.life import plane
 from gpusim.models.life.params import LifeParams
 
 MEASURED_BLOCKS = 16  # that one thread adds up
@@ -30,18 +32,31 @@ class LifePasses(Passes[LifeParams]):
         self._next = store.scratch("next", np.uint32, self._board.rows, 4)
         self._buffers = store.bindings | {"next": self._next, "words": Texels(self._board, 1)}
         self._passes: dict[tuple[int, int], Callable[[], None]] = {}
-        shortest_side = min(min(params.size) for params, _ in worlds)
+        self._shapes = [store.board_shape(world) for world in range(len(worlds))]
+        shortest_side = min(map(min, self._shapes))
         self._generations = min(self.device.profile.stencil_steps, shortest_side)
         if store.rows < MIN_BLOCKS_FOR_MANY_GENERATIONS:
             self._generations = 1
 
     @classmethod
-    def batch_key(cls, profile: Profile, params: LifeParams, state: State) -> Hashable:
-        return params.boundary
+    def batch_key(cls, profile: Profile, params: LifeParams, state: State) -> Hashable | None:
+        return None if params.boundary == "open" else params.boundary
 
     @staticmethod
     def layout(params: LifeParams) -> Layout:
-        return {"board": Bits("cells", params.width)}
+        return {"board": Bits("cells", params.width, params.height)}
+
+    def steps_with_room(self, steps: int) -> float:
+        if self.params.boundary != "open":
+            return math.inf
+        height, width = self.store.board_shape()
+        words = self._board.read().reshape(height, -1)
+        columns = unpacked(np.bitwise_or.reduce(words), width)[0]
+        free = min(plane.margin(words.any(axis=1)), plane.margin(columns))
+        return plane.steps_with_room(free, steps)
+
+    def can_take(self, params: LifeParams) -> bool:
+        return (params.boundary == "open") == (self.params.boundary == "open")
 
     def steps_at_once(self) -> int:
         return self._generations
@@ -70,7 +85,10 @@ class LifePasses(Passes[LifeParams]):
 
     def _pass(self, steps: int, generations: int) -> Callable[[], None]:
         store, profile = self.store, self.device.profile
-        values = [_values(params, steps) for params, _ in self.worlds]
+        values = [
+            _values(params, steps) | {"width": width, "height": height}
+            for (params, _), (height, width) in zip(self.worlds, self._shapes, strict=True)
+        ]
         defines: dict[str, Any] = store.defines | {"WRAP": self.params.boundary == "wrap"}
         if len(values) == 1:  # as a constant, the rule takes far fewer operations
             defines |= {name.upper(): f"ivec2{values[0][name]}" for name in ("birth", "survival")}
@@ -81,8 +99,7 @@ class LifePasses(Passes[LifeParams]):
         # A strip works out `generations` more rows at each end, so it has to be much longer.
         strip = min(profile.stencil_rows * generations, -(-store.most_rows // MIN_THREADS))
         threads = max(
-            padded_width(params.width) // BLOCK * -(-params.height // strip)
-            for params, _ in self.worlds
+            padded_width(width) // BLOCK * -(-height // strip) for height, width in self._shapes
         )
         return partial(kernel.run, threads, strip=strip, **self._buffers | store.per_world(values))
 
@@ -93,6 +110,4 @@ def _values(params: LifeParams, steps: int) -> dict[str, Any]:
     return {
         "birth": tuple(sum(1 << count for count in rule.birth) for rule in rules),
         "survival": tuple(sum(1 << count for count in rule.survival) for rule in rules),
-        "width": params.width,
-        "height": params.height,
     }

@@ -8,9 +8,10 @@ import numpy as np
 from pydantic import field_validator
 
 from gpusim.core.arrays import Array
+from gpusim.core.boards import MAX_SIDE
 from gpusim.core.errors import GpusimError, about
 from gpusim.core.params import Params, param
-from gpusim.models.life.pattern import MAX_SIDE, Pattern
+from gpusim.models.life.pattern import Pattern
 from gpusim.models.life.rle import Rle
 from gpusim.models.life.rule import CONWAY, Rule
 
@@ -23,7 +24,9 @@ class LifeParams(Params):
         180, "Height of the board", 1, MAX_SIDE, unit="cells", slider=(32, 2048), restarts=True
     )
     rule: str = param(CONWAY, "Numbers of live neighbors for birth and for survival")
-    boundary: Literal["wrap", "dead"] = param("wrap", "A torus, or dead cells all around")
+    boundary: Literal["wrap", "dead", "open"] = param(
+        "wrap", "A torus; dead cells all around; or the endless plane, on which the board grows"
+    )
     density: float = param(
         0.35,
         "Share of live cells in a random start",

@@ -7,14 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from gpusim.core.boards import MAX_SIDE, Board
 from gpusim.core.errors import GpusimError
 
-MAX_SIDE = 16_384  # cells; the tallest texture that OpenGL 4.3 promises
 BATCH = 2**15  # characters that are parsed at once, since parsing takes many times their memory
 SHORT_RUN = 16  # cells; all runs up to this length are drawn together, and longer ones singly
 
 Integers = NDArray[np.int64]
-Board = NDArray[np.uint8]
 
 
 class Runs(NamedTuple):

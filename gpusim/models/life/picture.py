@@ -1,8 +1,11 @@
 """Life as a grid of squares."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gpusim.core.bits import packed, padded_width
+from gpusim.core.boards import corner
 from gpusim.core.look import Look
 from gpusim.core.model import Clock, Drawable
 from gpusim.core.picture import Cells, Frame, Picture
@@ -12,7 +15,11 @@ COLORINGS = ("alive",)
 
 
 def picture(params: LifeParams, look: Look, world: Drawable, clock: Clock) -> Picture:
-    cells = world.view("cells")
+    """The view is the starting board, or with `look.follow` the board as it has grown."""
+    cells, (height, width) = world.view("cells"), world.board_shape
     words = packed(cells) if isinstance(cells, np.ndarray) else cells
-    board = Cells(words, padded_width(params.width), params.height)
-    return Picture(Frame.box(*params.size, wraps=params.boundary == "wrap"), (board,))
+    board = Cells(words, padded_width(width), height, corner(params, (height, width)))
+    frame = Frame.box(*params.size, wraps=params.boundary == "wrap")
+    return Picture(
+        replace(frame, half_size=(width / 2, height / 2)) if look.follow else frame, (board,)
+    )

@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from gpusim.core.arrays import State
+from gpusim.core.boards import Board, corner, is_grown, padded
 from gpusim.core.errors import GpusimError
 from gpusim.core.ink import Ink, as_cells
 from gpusim.core.model import Clock, Difference
+from gpusim.models.life import plane
 from gpusim.models.life.params import LifeParams, decoded
 
 
@@ -15,7 +17,10 @@ def start(params: LifeParams, random: np.random.Generator, given: State) -> Stat
     if "cells" in given:
         return given
     if params.pattern:
-        return {"cells": decoded(params.pattern).placed(params.size).board()}
+        pattern, size = decoded(params.pattern), np.array(params.size)
+        if params.boundary == "open":
+            size += np.maximum(pattern.cropped().size - size + 1, 0) // 2 * 2
+        return {"cells": pattern.placed((int(size[0]), int(size[1]))).board()}
     cells = np.empty((params.height, params.width), np.uint8)
     for row in cells:  # all at once, the random numbers would take eight times the board's memory
         row[:] = random.random(params.width) < params.density
@@ -32,26 +37,37 @@ def from_ink(params: LifeParams, ink: Ink, random: np.random.Generator) -> State
 
 
 def validate_state(params: LifeParams, state: State) -> State:
-    height, width = state["cells"].shape
-    if (width, height) != params.size:
+    """On the endless plane, the board's outermost cells are dead."""
+    cells = state["cells"]
+    if is_grown(params, cells.shape):
+        return {"cells": padded(cells, *(int(not free) for free in plane.margins(cells)))}
+    left, top = corner(params, cells.shape)
+    within = cells[-top : params.height - top, -left : params.width - left]
+    if within.shape[::-1] != params.size or np.count_nonzero(within) < np.count_nonzero(cells):
         raise GpusimError(
-            f"cells is {width} x {height}, the board {params.width} x {params.height}"
+            "cells is {} x {}, and does not fit the board of {} x {}".format(
+                *cells.shape[::-1], *params.size
+            )
         )
-    return state
+    return {"cells": within}
 
 
 def step(params: LifeParams, state: State, clock: Clock) -> State:
-    cells, rule = state["cells"], params.rule_after(clock.steps)
-    padded = np.pad(cells, 1, "wrap") if params.boundary == "wrap" else np.pad(cells, 1)
-    across = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
+    return {"cells": _next(params, plane.with_room(params, state, clock)["cells"], clock)}
+
+
+def _next(params: LifeParams, cells: Board, clock: Clock) -> Board:
+    rule = params.rule_after(clock.steps)
+    framed = np.pad(cells, 1, "wrap") if params.boundary == "wrap" else np.pad(cells, 1)
+    across = framed[:, :-2] + framed[:, 1:-1] + framed[:, 2:]
     neighbors = across[:-2] + across[1:-1] + across[2:] - cells
     outcome = np.zeros((2, 9), np.uint8)
     outcome[0, list(rule.birth)] = outcome[1, list(rule.survival)] = 1
-    return {"cells": outcome[cells, neighbors]}
+    return outcome[cells, neighbors]
 
 
 def measure(params: LifeParams, state: State, clock: Clock) -> dict[str, float]:
-    changes = step(params, state, clock)["cells"] != state["cells"]
+    changes = _next(params, state["cells"], clock) != state["cells"]
     return {"population": int(state["cells"].sum()), "activity": int(changes.sum())}
 
 

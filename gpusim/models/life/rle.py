@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gpusim.core.boards import MAX_SIDE, Board
 from gpusim.core.errors import GpusimError
 from gpusim.models.life.pattern import (
     BATCH,
-    MAX_SIDE,
-    Board,
     Box,
     Integers,
     Pattern,

@@ -1,7 +1,9 @@
 """The brush and the readout of Life."""
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gpusim.core.boards import MAX_SIDE
 from gpusim.core.edits import Paint, Set, Stamp, Stroke
 from gpusim.core.interaction import Brush, Readout
 from gpusim.core.params import Params, param
@@ -20,7 +22,7 @@ def draw(params: LifeParams, settings: PenSettings, stroke: Stroke) -> Paint:
         return _stamped(params, stroke.stamp, stroke)
     start, end, reach = np.floor(stroke.start[:2]), np.floor(stroke.end[:2]), settings.thickness / 2
     corners = [np.minimum(start, end) - reach, np.maximum(start, end) + reach + 1]
-    (left, top), (right, bottom) = np.clip(corners, 0, params.size).astype(int)
+    (left, top), (right, bottom) = np.clip(corners, *_bounds(params)).astype(int)
     x, y = np.arange(left, right) - start[0], np.arange(top, bottom)[:, None] - start[1]
     dx, dy = end - start
     along = np.clip((x * dx + y * dy) / max(dx * dx + dy * dy, 1), 0, 1)
@@ -36,8 +38,16 @@ def _stamped(params: LifeParams, stamp: Stamp, stroke: Stroke) -> Paint:
     cells = np.argwhere(stamp.T) - np.array(stamp.T.shape) // 2 + np.floor(stroke.end[:2])
     if params.boundary == "wrap":
         cells %= params.size
-    x, y = cells[((cells >= 0) & (cells < params.size)).all(axis=1)].astype(np.intp).T
+    low, high = _bounds(params)
+    x, y = cells[((cells >= low) & (cells < high)).all(axis=1)].astype(np.intp).T
     return Paint(x, y, np.full(len(x), not stroke.inverted))
+
+
+def _bounds(params: LifeParams) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The first x and y that can be drawn on, and those just past the last."""
+    size = np.array(params.size)
+    beyond = np.maximum((MAX_SIDE - size) // 2 - 1, 0) * (params.boundary == "open")
+    return -beyond, size + beyond
 
 
 BRUSH = Brush(

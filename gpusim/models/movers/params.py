@@ -102,7 +102,7 @@ ARRAYS = {
         ("count",), np.float64, "How hard it pulls, and resists a push", LIGHTEST / 2, 1e15
     ),
     "pinned": Array(("count",), np.bool_, "True for an attractor, which pulls but never moves"),
-    "color": Array(("count",), np.float64, "Place along the palette, 0 to 1", 0, 1),
+    "color": Array(("count",), np.float64, "Place along the palette, 0 to 1", 0, 1, label=True),
 }
 
 MEASURES = {

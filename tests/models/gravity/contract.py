@@ -2,7 +2,11 @@
 
 # A source and parameters that step fast on both backends, and fill no whole group of threads.
 # Merges thin these bodies out until one group steps them, so both ways of stepping are tried.
-SMALL = "gravity/random", {"count": 45, "dt": 0.1, "softening": 2.0, "merge_radius": 3.0}
+SMALL = (
+    "gravity/random",
+    {"count": 45, "dt": 0.1, "softening": 2.0, "merge_radius": 3.0}
+    | {"integrator": "euler", "dtype": "float32", "merge_by": "position"},
+)
 
 # Changes of live parameters, with each that is compiled in. The first alters the run.
 LIVE_CHANGES = [
@@ -30,3 +34,8 @@ COSTLY = {"count": 200}
 
 # The only refusals of values within those ranges.
 REFUSALS = ["computes in float32", "needs an even count"]
+
+
+def is_too_slow(params):
+    """The adaptive integrator takes thousands of substeps for a long step or a strong pull."""
+    return params.is_adaptive(params.count) and (params.count > 10 or params.dt * params.g > 10)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.errors import NotFiniteError
+from gpusim.core.errors import StepError
 from gpusim.models.gravity import adaptive
 from tests.helpers import assert_same_state
 
@@ -71,15 +71,13 @@ def test_it_replays_exactly_across_a_snapshot_a_seek_and_a_change_of_integrator(
 def test_a_true_collision_ends_the_run_at_its_step(backend, origin):
     state = HEAD_ON | {"position": [[origin, 0], [origin + 1, 0]]}
     sim = bodies(state, backend=backend, names="Castor")
-    with pytest.raises(
-        NotFiniteError, match=r"collision of Castor and body 1 at step 8.*softening"
-    ):
+    with pytest.raises(StepError, match=r"collision of Castor and body 1 at step 8.*softening"):
         sim.step(100)
     assert sim.steps == math.floor(math.pi / 4 / 0.1)  # the time of the fall
 
 
 def test_bodies_that_start_at_one_place_have_collided():
-    with pytest.raises(NotFiniteError, match=r"collision .* at step 1"):
+    with pytest.raises(StepError, match=r"collision .* at step 1"):
         bodies(HEAD_ON | {"position": np.zeros((2, 2))}).step()
 
 
@@ -104,7 +102,7 @@ def test_massless_bodies_may_share_a_place_and_no_bodies_may_step():
 
 def test_a_step_that_would_take_for_ever_ends_the_run(monkeypatch):
     monkeypatch.setattr(adaptive, "MAX_SUBSTEPS", 100)
-    with pytest.raises(NotFiniteError, match="over 100 substeps at step 1; lower dt"):
+    with pytest.raises(StepError, match="over 100 substeps at step 1; lower dt"):
         gpusim.Simulation("gravity/planets", dt=1000).step()
 
 

@@ -5,12 +5,13 @@ import gpusim
 from gpusim.core.model import Clock
 from gpusim.gpu.tree import DEFAULT_THETA
 from gpusim.models.gravity import MODEL
+from tests.helpers import LEAPFROG
 
 PRESETS = [name for name in gpusim.presets() if name.startswith("gravity/")]
 
 
 def world(backend, state, **params):
-    settings = {"merge_radius": 0, "softening": 0} | params
+    settings = LEAPFROG | {"merge_radius": 0} | params
     return gpusim.Simulation("gravity/sandbox", backend=backend, state=state, **settings)
 
 
@@ -62,7 +63,7 @@ def test_compare_catches_a_wrong_shader(break_shader, right, wrong, settings):
 
 
 def test_compare_fails_on_nan():
-    sim = gpusim.Simulation("gravity/figure-eight", backend="cpu")
+    sim = gpusim.Simulation("gravity/figure-eight", backend="cpu", **LEAPFROG)
     before = sim.state
     sim.step()
     broken = sim.state | {"velocity": sim.state["velocity"] * [[1], [np.nan], [1]]}
@@ -94,7 +95,7 @@ def test_coincident_bodies_add_nothing(backend, count, softening):
 
 @pytest.mark.parametrize("count", [10, 200])
 def test_momenta_are_conserved(backend, count):
-    settings = {"softening": 5, "dt": 0.05, "merge_radius": 0, "keep_centered": False}
+    settings = LEAPFROG | {"softening": 5, "dt": 0.05, "merge_radius": 0, "keep_centered": False}
     sim = gpusim.Simulation("gravity/random", backend=backend, count=count, **settings)
     before = sim.measure()
     sim.step(100)
@@ -104,7 +105,9 @@ def test_momenta_are_conserved(backend, count):
 
 @pytest.mark.parametrize("count", [10, 2100])
 def test_keep_centered(backend, count):
-    sim = gpusim.Simulation("gravity/random", backend=backend, count=count, merge_radius=0)
+    sim = gpusim.Simulation(
+        "gravity/random", backend=backend, count=count, merge_radius=0, **LEAPFROG
+    )
     sim.step()
     center = np.average(sim.state["position"].astype(float), axis=0, weights=sim.state["mass"])
     assert np.abs(center).max() < 1e-3
@@ -119,7 +122,9 @@ def test_a_body_far_out_of_view_keeps_its_path(backend):
 @pytest.mark.parametrize("solver", ["direct", "tree"])
 def test_an_empty_world(backend, solver):
     look = {"follow": True}
-    sim = gpusim.Simulation("gravity/sandbox", backend=backend, solver=solver, look=look)
+    sim = gpusim.Simulation(
+        "gravity/sandbox", backend=backend, solver=solver, look=look, **LEAPFROG
+    )
     sim.step(3)
     assert sim.state["position"].shape == (0, 3)
     assert set(sim.measure().values()) == {0}

@@ -24,7 +24,13 @@ def test_measures_agree_with_the_reference_at_any_scale(kind, size, light, heavy
         "mass": [10.0**heavy] + [10.0**light] * 39,
     }
     state["position"][5] = state["position"][6]
-    sim = gpusim.Simulation("gravity", backend="gpu", state=state, softening=softening, g=1, **kind)
+    settings = {
+        "integrator": "leapfrog",
+        "dtype": "float32",
+        "dt": 1,
+        "softening": softening,
+    } | kind
+    sim = gpusim.Simulation("gravity", backend="gpu", state=state, g=1, **settings)
     twin = sim.copy("cpu")
     expected = twin.measure()
     twin.set(g=0)

@@ -7,13 +7,13 @@ from scipy.spatial import KDTree
 import gpusim
 from gpusim.models.gravity import gpu, gpu_merging
 from tests.gpu import bodies
-from tests.helpers import assert_same_state
+from tests.helpers import LEAPFROG, assert_same_state
 
 
 def world(backend, position, **arrays):
     """Bodies that merge within 1, and all but stand still."""
     state = {"position": position, **arrays}
-    settings = {"g": 0, "dt": 1e-9, "merge_radius": 1, "softening": 0.5}
+    settings = LEAPFROG | {"g": 0, "dt": 1e-9, "merge_radius": 1, "softening": 0.5}
     return gpusim.Simulation("gravity/sandbox", backend=backend, state=state, **settings)
 
 
@@ -119,7 +119,7 @@ def head_on(backend, miss=0.0, onlookers=0, **params):
         "position": [[-10.25, 0], [10.25, miss], *far],
         "velocity": [[300, 0], [-300, 0]] + [[0, 0]] * onlookers,
     }
-    sim = gpusim.Simulation("gravity/sandbox", backend=backend, state=state, dt=0.02, **params)
+    sim = gpusim.Simulation("gravity/sandbox", backend=backend, state=state, **LEAPFROG | params)
     sim.step(5)
     return sim
 
@@ -143,6 +143,7 @@ def test_the_sandbox_merges_by_path(backend):
 @pytest.mark.parametrize("count", [20, 150])
 def test_compare_holds_merging_by_path(count, break_shader):
     crowd = {"count": count, "max_speed": 400, "merge_radius": 4, "dt": 0.1, "merge_by": "path"}
+    crowd |= LEAPFROG
     assert gpusim.compare(gpusim.Simulation("gravity/random", **crowd), 3).passed
     break_shader("near || passes", "near")
     assert not gpusim.compare(gpusim.Simulation("gravity/random", **crowd), 3).passed
@@ -218,6 +219,7 @@ def test_no_search_visits_many_nodes_in_a_pile_or_a_fast_cluster(tune, break_sha
 
 def test_compare_holds_merging_in_the_tree(break_shader):
     settings = {"count": gpu_merging.SEARCHED_FROM, "merge_radius": 3, "solver": "tree"}
+    settings["merge_by"] = "position"
     assert gpusim.compare(gpusim.Simulation("gravity/cluster", **settings), 1).passed
     break_shader("max(max(low, -high), 0.0)", "max(low, -high)")
     assert not gpusim.compare(gpusim.Simulation("gravity/cluster", **settings), 1).passed

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import gpusim
+from tests.helpers import LEAPFROG
 
 PERIODS = {
     "figure-eight": 6.3259139829,
@@ -16,14 +17,15 @@ PERIODS = {
 
 
 def return_error(orbit, steps, **settings):
+    settings = LEAPFROG | settings
     sim = gpusim.Simulation(f"gravity/{orbit}", dt=PERIODS[orbit] / steps, **settings)
     start = sim.state["position"]
     sim.step(steps)
     return np.abs(sim.state["position"] - start).max()
 
 
-def test_two_planets(backend):
-    sim = gpusim.Simulation("gravity/two-planets", backend=backend)
+def test_two_planets_as_netlogo_steps_them(backend):
+    sim = gpusim.Simulation("gravity/two-planets", backend=backend, integrator="euler")
     sim.step(100)
     expected = [(-0.9996, -1.9528, 0), (53.7344, -6.5581, 0), (-13.7487, 84.6717, 0)]
     error = np.abs(sim.state["position"] - expected).max()
@@ -82,7 +84,7 @@ def test_kepler_orbit_keeps_its_period(bystanders):
         "velocity": lever * [0, 0.6 * speed, 0.8 * speed],
         "mass": np.pad(mass, (0, bystanders)),
     }
-    sim = gpusim.Simulation("gravity/figure-eight", state=state, g=g, dt=period / 2000)
+    sim = gpusim.Simulation("gravity/figure-eight", state=state, g=g, dt=period / 2000, **LEAPFROG)
     sim.step(3 * 2000)
     late = np.linalg.norm(sim.state["position"][1] - state["position"][1]) / (0.75 * speed)
     print(f"Kepler orbit: off by {late / (3 * period):.1e} of its period")
@@ -105,7 +107,7 @@ def test_planets_have_their_known_years():
 
 
 def test_binary_keeps_its_planets_for_ten_minutes_on_screen():
-    sim = gpusim.Simulation("gravity/binary")
+    sim = gpusim.Simulation("gravity/binary", integrator="leapfrog")
     sim.step(int(sim.look.steps_per_frame * 60 * 600))
     assert np.linalg.norm(sim.state["position"], axis=1).max() < 1.6 * sim.params.radius
 
@@ -118,7 +120,7 @@ def test_a_year_in_si_units(dtype):
         "velocity": [[0, 0], [0, 29_785]],
         "mass": [1.9885e30, 6e24],
     }
-    settings = {"g": 6.6743e-11, "dt": 3600, "dtype": dtype}
+    settings = {"g": 6.6743e-11, "dt": 3600, "dtype": dtype, "integrator": "leapfrog"}
     sim = gpusim.Simulation("gravity/figure-eight", state=state, **settings)
     sim.step(round(365.256 * 24))
     assert sim.state["position"][1] == pytest.approx(earth, abs=3e8)

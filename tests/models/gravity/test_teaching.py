@@ -132,8 +132,7 @@ def test_names_stay_with_their_bodies_and_the_center_of_mass_is_marked():
 
 
 def test_ones_own_bodies_do_not_get_the_planets_names():
-    with pytest.warns(UserWarning, match="2 rows"):
-        sim = gpusim.Simulation("gravity/solar-system", state=PAIR, dt=0.01)
+    sim = gpusim.Simulation("gravity/solar-system", state=PAIR, dt=0.01)
     assert not annotations(sim, Label)
 
 

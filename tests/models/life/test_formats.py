@@ -87,7 +87,7 @@ def opened(tmp_path):
 def assert_is_the_shape_centered(sim):
     cells = sim.state["cells"]
     assert cells[300:-300, 300:-300].tolist() == SHAPE and cells.sum() == 5
-    assert (sim.params.rule, sim.params.boundary) == ("B3/S23", "dead")
+    assert (sim.params.rule, sim.params.boundary) == ("B3/S23", "open")
 
 
 @pytest.mark.parametrize("name", CLEAN)

@@ -18,7 +18,8 @@ def contract(name, params, live_change, wrong_shaders):
         LIVE_CHANGES=[live_change, {"boundary": "open"}, {"radius": None}, {"boundary": "wrap"}],
         WRONG_SHADERS=wrong_shaders,
         COSTLY={"count": 100},
-        REFUSALS=[rf"{file_of(name).name}:\d+: "],  # such as a depth for a start that is flat
+        # A line is named for such as a depth for a start that is flat.
+        REFUSALS=[rf"{file_of(name).name}:\d+: ", "depth = .* at least"],
     )
 
 
