@@ -24,7 +24,7 @@ def all_pairs() -> Result:
 
 
 def few_bodies() -> Result:
-    with gpusim.Simulation("gravity/figure-eight", backend="gpu") as sim:
+    with gpusim.Simulation("gravity/figure-eight", backend="gpu", dtype="float32") as sim:
         (seconds,) = median_seconds(stepping(sim, 10_000))
         period = 10_000 / sim.look.steps_per_frame / 60
     return Result(

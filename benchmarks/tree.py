@@ -73,6 +73,7 @@ def force_errors() -> Result:
 def plummer_sphere(count: int, **params: Any) -> gpusim.Simulation:
     """Unsoftened, which is the harder case for a tree."""
     settings = {"count": count, "solver": "tree", "theta": DEFAULT_THETA, "softening": 0}
+    settings["integrator"] = "leapfrog"
     return gpusim.Simulation("gravity/cluster", backend="gpu", **settings, **params)
 
 

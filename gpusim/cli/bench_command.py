@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from gpusim.cli import options
-from gpusim.cli.numbers import real_option
+from gpusim.cli.options import real_option
 from gpusim.cli.printing import tell
 from gpusim.core.errors import GpusimError
 from gpusim.core.look import FRAME_RATE

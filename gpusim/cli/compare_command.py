@@ -8,12 +8,13 @@ from typing import Annotated
 import typer
 
 from gpusim.cli import options
-from gpusim.cli.numbers import whole_option
-from gpusim.core.thousands import counted
+from gpusim.cli.options import whole_option
+from gpusim.core.text import counted
 from gpusim.io.output import exclusive, file_path
 from gpusim.jobs.comparison import Comparison
 from gpusim.jobs.comparison import compare as compare_steps
 from gpusim.jobs.plots import check_plot
+from gpusim.jobs.self_check import self_check
 from gpusim.models import MODELS
 
 
@@ -35,22 +36,23 @@ def compare(
     device: options.DeviceIndex = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Check the GPU against the float64 reference, step by step. With no source: every model."""
+    """Check the GPU against the float64 reference, step by step. With no source: every kernel."""
     figure = None if plot is None else file_path(plot)
     with ExitStack() as lock:
         if figure is not None:
             lock.enter_context(exclusive(figure))
             check_plot(figure, overwrite=overwrite)
-        sources = list(MODELS) if source is None else [source]
+        is_plain = source is None and not (state or model or settings or plot) and seed is None
         sims = [
             options.open_simulation(name, settings, seed, backend, device, model, state)
-            for name in sources
+            for name in ([] if is_plain else [source] if source else MODELS)
         ]
         reports = []
-        for sim in sims:
-            reports.append(compare_steps(sim, steps))
+        checks = (compare_steps(sim, steps) for sim in sims)
+        for report in self_check(device, steps) if is_plain else checks:
+            reports.append(report)
             if not as_json:
-                print(_line(reports[-1]), flush=True)
+                print(_line(report), flush=True)
         if as_json:
             records = [_record(report) for report in reports]
             print(json.dumps(records if source is None else records[0], indent=2))
@@ -63,6 +65,8 @@ def compare(
 
 
 def _line(report: Comparison) -> str:
+    if report.fault:
+        return f"FAIL  {report.source}: {report.fault}, on {report.device}"
     return (
         f"{'pass' if report.passed else 'FAIL'}  {report.source}: "
         f"{counted(len(report.by_step), 'step')}, "
@@ -80,4 +84,5 @@ def _record(report: Comparison) -> dict[str, object]:
         "max_error": report.max_error if math.isfinite(report.max_error) else None,
         "tolerance": report.tolerance,
         "borderline": report.borderline,
+        "fault": report.fault,
     }

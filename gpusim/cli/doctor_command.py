@@ -7,7 +7,6 @@ from importlib.util import find_spec
 
 import typer
 
-from gpusim.core.errors import GpusimError
 from gpusim.core.extras import LIBRARIES
 from gpusim.core.release import RELEASE
 from gpusim.gpu.context import INSTALL_ADVICE, devices, open_device
@@ -71,8 +70,8 @@ def _describe(index: int, device: Device) -> bool:
     try:
         with Simulation(DEFAULT_SOURCE, backend="gpu", device=index) as sim:
             passed = compare(sim, steps=3).passed
-    except GpusimError as error:
-        print(f"  a short run failed: {error}")
+    except Exception as error:  # garbage may be taken for a count or an index, and fail anywhere
+        print(f"  a short run failed: {error or type(error).__name__}")
         return False
     print(f"  a short run {'agrees with' if passed else 'DIFFERS from'} the reference")
     return passed

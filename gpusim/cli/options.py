@@ -5,9 +5,29 @@ from typing import Annotated, Any
 
 import typer
 
-from gpusim.cli.numbers import parse_whole, whole_option
 from gpusim.core.errors import GpusimError, about
+from gpusim.core.numbers import typed_number
 from gpusim.session.simulation import Simulation
+
+
+def whole_option(flag: str, help: str, *, least: int | None = None, metavar: str = "N") -> Any:
+    def parse(given: object) -> int:
+        with about(f"{flag} {given}"):
+            value = int(typed_number(str(given), whole=True))
+            if least is not None and value < least:
+                raise GpusimError(f"it should be at least {least}")
+        return value
+
+    return typer.Option(flag, parser=parse, metavar=metavar, help=help)
+
+
+def real_option(flag: str, help: str, *, metavar: str = "N") -> Any:
+    def parse(given: object) -> float:
+        with about(f"{flag} {given}"):
+            return typed_number(str(given))
+
+    return typer.Option(flag, parser=parse, metavar=metavar, help=help)
+
 
 SOURCE_HELP = "A preset (pps/cells), a model (pps), or a .py, .toml, .npz, pattern or picture file."
 
@@ -27,6 +47,9 @@ ModelFile = Annotated[
 StateFile = Annotated[
     str | None,
     typer.Option("--state", metavar="FILE", help="Start from a table of particles, or a picture."),
+]
+Embed = Annotated[
+    bool, typer.Option("--embed", help="Put your own arrays, names and text into pictures' tags.")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existing output.")]
 
@@ -100,4 +123,5 @@ def parse_size(text: str) -> tuple[int, int]:
         match = re.fullmatch(r"\s*(\d[^xX\u00d7]*)[xX\u00d7]\s*(\d[^xX\u00d7]*)", text)
         if match is None:
             raise GpusimError("write it as WIDTHxHEIGHT in pixels, as in 1920x1080")
-        return parse_whole(match[1]), parse_whole(match[2])
+        width, height = (int(typed_number(side, whole=True)) for side in match.groups())
+        return width, height

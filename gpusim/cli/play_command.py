@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gpusim.cli import options
-from gpusim.cli.numbers import real_option, whole_option
+from gpusim.cli.options import real_option, whole_option
 from gpusim.cli.stopping import noted_signals
 from gpusim.core.errors import GpusimError
 from gpusim.io.lesson import read_lesson
@@ -36,6 +36,7 @@ def play(
     size: Annotated[str | None, typer.Option(metavar="WxH", help="The window's size.")] = None,
     text_size: TextSize = 1,
     twin: options.Twin = None,
+    embed: options.Embed = False,
     state: options.StateFile = None,
     model: options.ModelFile = None,
     settings: options.Settings = None,
@@ -64,6 +65,7 @@ def play(
             return opener.open(source, fit_to, look, seed=seed, model=model, state=start, **params)
 
         viewer = Viewer(window, first, backend, fits=fits)
+        viewer.workspace.embed = embed
         with window.device:
             viewer.player.set_twin(twin)
         for path in map(Path, filter(None, [model, source])):

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from gpusim.cli import options
-from gpusim.cli.numbers import real_option, whole_option
+from gpusim.cli.options import real_option, whole_option
 from gpusim.cli.printing import progress_bar, tell
-from gpusim.core.errors import GpusimError, warn
+from gpusim.core.errors import GpusimError
 from gpusim.core.look import FRAME_RATE
 from gpusim.io.video import ENCODINGS
 from gpusim.jobs.recording import (
@@ -44,7 +44,7 @@ def record(
     size: Annotated[str, typer.Option(metavar="WxH", help="Size in pixels.")] = "1280x720",
     fps: Annotated[
         float | None,
-        real_option("--fps", "Frames a second.  [default: 60; GIF 25]", most=MAX_FPS),
+        real_option("--fps", "Frames a second.  [default: 60; GIF 25]"),
     ] = None,
     skip: Annotated[
         int, whole_option("--skip", "Steps to take first.", least=0, metavar="STEPS")
@@ -60,6 +60,7 @@ def record(
     ] = None,
     loop: Annotated[bool, typer.Option("--loop", help="Blend the end into the start.")] = False,
     twin: options.Twin = None,
+    embed: options.Embed = False,
     overwrite: options.Overwrite = False,
     state: options.StateFile = None,
     model: options.ModelFile = None,
@@ -81,9 +82,9 @@ def record(
     ):
         to_end = False
         if from_step is not None:
-            _note_late_parameters(sim, settings, from_step)
             to_end = frames is None and seconds is None and from_step + skip < last_step(sim)
             if to_end:
+                _refuse_late_parameters(sim, settings)
                 count = frames_to_end(sim, from_step + skip, rate)
         with progress_bar(path.name, count) as progress:
             record_frames(
@@ -97,16 +98,18 @@ def record(
                 progress=progress,
                 from_step=from_step,
                 twin=twin,
+                embed=embed,
             )
         device_name = "numpy" if sim.on_cpu else sim.backend.device_name
     tell(f"wrote {output}, computed on {device_name}")
 
 
-def _note_late_parameters(sim: Simulation, settings: list[str] | None, from_step: int) -> None:
-    if from_step < sim.steps and (params := options.parse_settings(settings)[0]):
-        warn(
-            f"{', '.join(params)} changes only at step {sim.steps:,}, where the snapshot was "
-            "saved; the steps before it are replayed as they were"
+def _refuse_late_parameters(sim: Simulation, settings: list[str] | None) -> None:
+    """A snapshot's parameters change from its own step on, which a replay to there never passes."""
+    if sim.steps >= last_step(sim) and (params := options.parse_settings(settings)[0]):
+        raise GpusimError(
+            f"{', '.join(params)} would change only at step {sim.steps:,}, where the snapshot was "
+            "saved and this replay ends; open its preset to change the run from the start"
         )
 
 

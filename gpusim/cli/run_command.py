@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from gpusim.cli import options
-from gpusim.cli.numbers import whole_option
+from gpusim.cli.options import whole_option
 from gpusim.cli.printing import progress_bar, tell
 from gpusim.cli.stopping import noted_signals
 from gpusim.core.errors import GpusimError

@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from gpusim.cli import options
-from gpusim.cli.numbers import whole_option
+from gpusim.cli.options import whole_option
 from gpusim.cli.printing import progress_bar, tell
 from gpusim.core.errors import GpusimError, RunError, about
-from gpusim.core.thousands import counted
+from gpusim.core.text import counted
 from gpusim.io.output import exclusive, file_path
 from gpusim.jobs.plots import check_plot
 from gpusim.jobs.sweeps import complete

@@ -1,6 +1,6 @@
 """Every change to a run is one of these values, which `Simulation.apply` takes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -28,6 +28,7 @@ class Add:
 
     arrays: Mapping[str, Any]
     where_room: bool = False  # leave out those that would overlap a particle, and refuse none
+    names: Sequence[str] | None = None  # of the new bodies
 
 
 @dataclass(frozen=True)

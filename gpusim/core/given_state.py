@@ -10,7 +10,7 @@ from gpusim.core.errors import GpusimError
 from gpusim.core.params import known_keys
 from gpusim.core.preset import Preset
 from gpusim.core.scaling import SIDES
-from gpusim.core.thousands import counted
+from gpusim.core.text import counted
 
 WORLDS_ACROSS = 3  # positions that span more than this many were not meant for this world
 
@@ -66,7 +66,8 @@ def require_right_scale(preset: Preset, state: State, chosen: Collection[str]) -
 
 
 def _outgrown_sides(preset: Preset, state: State) -> dict[str, str]:
-    if not len(state.get("position", ())) or getattr(preset.params, "boundary", "open") == "open":
+    is_open = getattr(preset.params, "boundary", "open") == "open"
+    if is_open or preset.model.digest or not len(state.get("position", ())):  # or the user's sides
         return {}
     return {
         side: f"is far less than the {span:.3g} that the positions span"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from gpusim.core.arrays import SavedState
-from gpusim.core.edits import Set, StateEdit
+from gpusim.core.edits import Remove, Set, StateEdit
 from gpusim.core.keyframes import SECTIONS, Changes, Keys, Name, section_of
 from gpusim.core.last_edit import LastEdit
 from gpusim.core.look import Look
@@ -111,6 +111,33 @@ class History:
     def needs_checkpoint(self) -> bool:
         """Edits can be forgotten only up to a checkpoint, so heavy ones need some among them."""
         return self._bytes_since_checkpoint > max(self.budget // 8, self.start.state.nbytes)
+
+    def last_building_step(self) -> int | None:
+        """The step of the last edit that belongs to the start, if the user has edited that.
+
+        Edits before the first step do. In a world with nothing in it but the user's own work,
+        so do those that were made while it played.
+        """
+        steps = [entry.step for entry in self.entries if entry.changes_state]
+        if not steps or self.start.place.step:
+            return None
+        if self._is_hand_made:
+            return steps[-1]
+        return None if steps[0] else 0
+
+    @property
+    def _is_hand_made(self) -> bool:
+        preset = self.start.preset
+        if preset.brush is None or preset.brush.clear is None:
+            return False
+        first = [entry.edit for entry in self.between(Place(-1), Place(0)) if entry.changes_state]
+        if not preset.model.particle_arrays:  # it is blank when it begins to play
+            last = first[-1] if first else Set(state=preset.state)
+            boards = (last.state or {}).values() if isinstance(last, Set) else ()
+            return any(not board.any() for board in boards)
+        count = preset.params.count
+        is_cleared = any(isinstance(e, Remove) and np.size(e.rows) >= count for e in first)
+        return "position" in preset.state or not count or is_cleared
 
     def between(self, after: Place, last: Place) -> list[Entry]:
         return self.entries[self._count(after) : self._count(last)]

@@ -96,7 +96,9 @@ class Look(Params):
         0.0, "Length of the window's arrows of force; 0 is off", 0, 1e6, slider=(0, 5)
     )
     center_of_mass: bool = param(False, "Mark the center of mass in the window")
-    view_from: str = param("", "A body's name or id, or center of mass, that is held at the origin")
+    view_from: str = param(
+        "", "A body's name or id, or center of mass, that is held at the origin", private=True
+    )
     grid: float = param(0.5, "Strength of the lines between cells, which show from near", 0, 1)
     readout: bool = param(True, "Show the time, or the generation and population, in the window")
 

@@ -216,6 +216,8 @@ class Model(Generic[P]):
 
     # Every array of step 0, given those that the user supplied, which then replace them.
     start: Callable[[P, np.random.Generator, State], State]
+    # The parameters that would restart a run, but do nothing to a start with those given arrays.
+    unused_by_start: Callable[[P, State], Collection[str]] = lambda params, given: ()
     # Refuses a state that breaks the rule's assumptions, and puts others in their normal form.
     validate_state: Callable[[P, State], State] = lambda params, state: state
     step: Callable[[P, State, Clock], State]
@@ -229,6 +231,8 @@ class Model(Generic[P]):
     # Whether the reference computes that many particles under either backend.
     on_cpu: Callable[[P, int], bool] = lambda params, count: False
 
+    # The unit of each array that has a known one, and of `g` in a model of Newton's gravity.
+    units: Callable[[P], Mapping[str, str]] = lambda params: {"heading": "radian"}
     # The starting arrays that a picture stands for.
     from_ink: Callable[[P, Ink, np.random.Generator], State] = in_box
     # The keywords of `sim.add` as arrays, where some may say in other terms where particles go.
@@ -268,6 +272,8 @@ class Model(Generic[P]):
     difference: Callable[[P, State, State, Clock], Difference]
     picture: Callable[[P, Look, Drawable, Clock], Picture]
 
+    # Presets and parameters that between them dispatch the kernels which the default one doesn't.
+    variants: Mapping[str, tuple[str, Mapping[str, Any]]] = field(default_factory=dict)
     workloads: tuple[Workload, ...] = ()
     brush: Brush | None = None
     other_brush: Callable[[P], Brush | None] = lambda params: None  # that takes its place

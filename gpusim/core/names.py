@@ -3,13 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from gpusim.core.errors import GpusimError, warn
+from gpusim.core.errors import GpusimError
 
-MAX_NAMED = 10_000  # only ids below it have names
+MAX_NAMED = 1_000_000  # only ids below it have names
 MAX_NAME_LENGTH = 200
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a terminal would obey these
 
@@ -34,10 +34,16 @@ def split_names(text: str) -> tuple[str, ...]:
 def joined_names(by_id: Mapping[int, str]) -> str:
     named = {body: " ".join(name.split()) for body, name in by_id.items() if name.strip()}
     if any(body >= MAX_NAMED for body in named):
-        warn(f"only bodies with an id below {MAX_NAMED:,} keep their names")
-    end = max((body + 1 for body in named if body < MAX_NAMED), default=0)
+        raise GpusimError(f"only a body with an id below {MAX_NAMED:,} can have a name")
+    end = max((body + 1 for body in named), default=0)
     if not end:
         return ""
     line = io.StringIO()
     csv.writer(line, lineterminator="").writerow(named.get(body, "") for body in range(end))
     return line.getvalue()
+
+
+def with_names(params: Any, ids: Iterable[int], names: Iterable[str]) -> dict[str, str]:
+    """The change of parameters that gives the bodies with those ids those names."""
+    new = dict(zip(map(int, ids), names, strict=True))
+    return {"names": joined_names(dict(enumerate(names_of(params))) | new)}

@@ -1,7 +1,6 @@
 """Parameters, each declared once for validation, `--set`, sliders, uniforms and the docs."""
 
 import numbers
-import re
 import reprlib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
@@ -12,15 +11,8 @@ from typing import Any, Literal, Self, get_args, get_origin
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from gpusim.core.errors import GpusimError, unknown, warn
-from gpusim.core.thousands import (
-    NO_SEPARATOR,
-    Expected,
-    TypedFloat,
-    ambiguous_dot,
-    ambiguous_split,
-    has_mark,
-)
+from gpusim.core.errors import GpusimError, about, unknown
+from gpusim.core.numbers import TypedFloat, require_whole_items, typed_number
 
 
 @dataclass(frozen=True)
@@ -35,13 +27,14 @@ class Declaration:
     slider: tuple[float, float] | None
     restarts: bool
     only_if: Callable[[Any], object] | None = None
+    private: bool = False
     kind: type = object  # int, float, bool, str or tuple
     choices: tuple[str, ...] = ()
     optional: bool = False  # it may be None, which is typed as "none"
 
-    @property
-    def expected(self) -> Expected:
-        return Expected(self.low, self.high, self.kind is int, self.slider)
+    def number(self, text: str) -> int | float:
+        """The value of a number that was typed for this parameter."""
+        return typed_number(text, whole=self.kind is int, usual=self.slider)
 
 
 def param(
@@ -54,13 +47,16 @@ def param(
     slider: tuple[float, float] | None = None,
     restarts: bool = False,
     only_if: Callable[[Any], object] | None = None,
+    private: bool = False,
 ) -> Any:
     """Declare a parameter. `restarts` marks one of the start: changing it restarts the run.
 
     `only_if` takes all the values, and tells whether this one has any effect under them.
+    `private` marks free text, which a picture's tags leave out unless gpusim's own presets hold it.
     """
     field = Field(default)
-    field.metadata.append(Declaration(default, help, low, high, unit, slider, restarts, only_if))
+    declaration = Declaration(default, help, low, high, unit, slider, restarts, only_if, private)
+    field.metadata.append(declaration)
     return field
 
 
@@ -173,16 +169,10 @@ def _tidy(name: str, value: Any, declaration: Declaration) -> Any:
     is_number = declaration.kind in (int, float)
     if isinstance(value, bool) and is_number:
         raise GpusimError(f"{name} = {value}: it should be a number")
-    if isinstance(value, TypedFloat) and is_number:
-        if declaration.kind is int and not value.is_integer():
-            return _tidy_number(name, value.text, declaration)
-        _note(name, ambiguous_dot([value.text], declaration.expected))
-        return float(value)
     if isinstance(value, list) and declaration.kind is tuple:
-        typed = [item.text for item in value if isinstance(item, TypedFloat)]
-        typed += [item for item in value if isinstance(item, str)]
-        _note(name, ambiguous_dot(typed, declaration.expected))
         return [float(item) if isinstance(item, TypedFloat) else item for item in value]
+    if isinstance(value, TypedFloat) and is_number:
+        value = value.text
     if not isinstance(value, str):
         return value
     text = value.strip()
@@ -192,36 +182,11 @@ def _tidy(name: str, value: Any, declaration: Declaration) -> Any:
         if text.lower() not in declaration.choices:
             raise unknown(name, value, declaration.choices)
         return text.lower()
-    if declaration.kind is tuple:
-        return _tidy_tuple(name, text.strip("[]()"), declaration)
-    return _tidy_number(name, text, declaration) if is_number else text
-
-
-def _tidy_number(name: str, text: str, declaration: Declaration) -> str | float:
-    if has_mark(text):
-        raise GpusimError(f"{name} = {text}: {NO_SEPARATOR}")
-    if declaration.kind is int and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
-        if text.endswith(".000"):
-            raise GpusimError(f"{name} = {text} is ambiguous; write {text[:-4]} or {text[:-4]}000")
-        raise GpusimError(f"{name} = {text}: it should be a whole number; {NO_SEPARATOR}")
-    _note(name, ambiguous_dot([text], declaration.expected))
-    if re.fullmatch(r"[-+]?\d+(\.\d*)?[eE][-+]?\d+", text):
-        return float(text)  # so that 1e6 is a count too
-    return text
-
-
-def _tidy_tuple(name: str, text: str, declaration: Declaration) -> list[str]:
-    items = text.replace(",", " ").split()
-    if any(map(has_mark, items)):
-        raise GpusimError(f"{name} = {text}: {NO_SEPARATOR}")
-    expected = declaration.expected._replace(usual=None)  # "5 100" is an ordinary pair
-    _note(name, ambiguous_split(text, expected) or ambiguous_dot(items, expected))
-    return items
-
-
-def _note(name: str, ambiguity: str | None) -> None:
-    if ambiguity:
-        warn(f"{name}: {ambiguity}")
+    with about(f"{name} = {text[:40]}"):
+        if declaration.kind is tuple:
+            require_whole_items(items := text.strip("[]()"), declaration.high)
+            return [typed_number(item) for item in items.replace(",", " ").split()]
+        return declaration.number(text) if is_number else text
 
 
 def _check_limits(name: str, value: Any, declaration: Declaration) -> None:

@@ -9,12 +9,14 @@ import numpy as np
 
 from gpusim.core.arrays import State, arrays_that_fit, axis_lengths, checked_arrays
 from gpusim.core.boards import is_grown
+from gpusim.core.edits import Add
 from gpusim.core.errors import GpusimError, about, unknown
 from gpusim.core.interaction import Brush
 from gpusim.core.keyframes import Changes, Keys, Name, by_section
 from gpusim.core.look import Look
 from gpusim.core.model import Model
 from gpusim.core.mutation import mutated_table
+from gpusim.core.names import with_names
 from gpusim.core.params import Params, known_keys, known_name, param
 
 PARTICLES = "count"  # the axis along which a running state may grow and shrink
@@ -110,6 +112,13 @@ class Preset:
             resized = not all(is_grown(self.params, board.shape) for board in edits.values())
         kept = {name: values for name, values in edits.items() if resized or arrays[name].table}
         return self.with_overrides(params=params, look=look, state=kept)
+
+    def after_adding(self, edit: Add) -> Self:
+        """The preset with the names of the new bodies, if they have any."""
+        if not edit.names:
+            return self
+        changes = with_names(self.params, edit.arrays["id"], edit.names)
+        return replace(self, params=self.params.with_values(changes))
 
     @property
     def is_bundled(self) -> bool:
@@ -224,11 +233,14 @@ class Preset:
         return look.model_copy(update=tidy)
 
     def changed_start_params(self, other: "Preset") -> list[str]:
-        """The parameters of the start in which the two differ."""
+        """The parameters in which the two differ, of those that shape their starts."""
+        unused = self.model.unused_by_start(self.params, self.state)
         return [
             name
             for name, declaration in self.params.declared().items()
-            if declaration.restarts and getattr(self.params, name) != getattr(other.params, name)
+            if declaration.restarts
+            and name not in unused
+            and getattr(self.params, name) != getattr(other.params, name)
         ]
 
     def first_state(self) -> State:

@@ -14,3 +14,8 @@ def one_line(text: str) -> str:
 def standard_name(typed: str) -> str:
     """A model's or a preset's name as gpusim spells it: `Particle_Life` is `particle-life`."""
     return typed.strip().lower().replace("_", "-")
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """A count with its noun, such as "1 particle" and "5,000 particles"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -14,7 +14,7 @@ from gpusim.cpu.neighbors import Floats, shortest
 def edited(model: Model[Any], params: Any, state: State, edit: StateEdit) -> State:
     """The state after a checked edit. It has yet to pass the model's `validate_state`."""
     match edit:
-        case Add(arrays, where_room):
+        case Add(arrays, where_room, _):
             fits = model.has_room(params, state, arrays["position"]) if where_room else slice(None)
             return state | {
                 name: np.concatenate([state[name], arrays[name][fits]]) for name in arrays

@@ -33,7 +33,8 @@ class Buffer:
                 f"{device.largest_buffer >> 20} MiB; lower the count or the size"
             )
         device.free_unused()
-        self.gl = device.context.buffer(reserve=max(rows, 1) * self.stride, dynamic=True)
+        # Not `dynamic`: under WSL2, that hint would put it in host memory.
+        self.gl = device.context.buffer(reserve=max(rows, 1) * self.stride)
         device.check()
         if zeroed:
             self.fill(0)

@@ -8,10 +8,10 @@ from functools import cache, partial
 
 import moderngl
 
-from gpusim.core.errors import GpusimError
+from gpusim.core.errors import GpusimError, warn
+from gpusim.gpu import nvidia
 from gpusim.gpu.device import FORKED, Device
 
-MAX_DEVICES = 32
 INSTALL_ADVICE = "install your GPU's driver"
 if sys.platform == "linux":
     INSTALL_ADVICE += " (on Debian or Ubuntu also: apt install libegl1 libgl1 libgl1-mesa-dri)"
@@ -43,7 +43,10 @@ def devices() -> Iterator[tuple[int, Device]]:
     if _driver_loaded_by not in ([], [os.getpid()]):
         raise GpusimError(FORKED)
     _driver_loaded_by[:] = [os.getpid()]
-    for index in range(MAX_DEVICES if sys.platform == "linux" else 1):
+    hidden = nvidia.hidden_devices()
+    for index in range(nvidia.MAX_DEVICES if sys.platform == "linux" else 1):
+        if index in hidden:
+            continue
         with _opening:
             found = _open(index)
         if isinstance(found, Device):
@@ -68,7 +71,10 @@ def open_device(index: int | None = None) -> Device:
         if sys.platform == "win32":
             listed += ". Windows gives a program one GPU; `gpusim doctor` says how to choose it"
         raise GpusimError(f"there is no device {index!r}; this machine has {listed}")
-    return max(seen.values(), key=_rank)
+    best = max(seen.values(), key=_rank)
+    if best.profile.kind == "software" and (cause := nvidia.why_unused()):
+        warn(f"using the slow {best.name}, though this machine has an NVIDIA card: {cause}")
+    return best
 
 
 def devices_like(device: Device) -> list[int]:

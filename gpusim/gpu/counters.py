@@ -1,17 +1,23 @@
 """The few integers that passes keep on the GPU, and that the CPU reads late."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gpusim.core.errors import RunError
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.device import Device
+
+CANARY = 0x5EED_CAFE  # no pass writes it. A driver may erase video memory and report no error
 
 
 class Counters:
     """`counters[name]` is the value as last seen, which was `age` steps ago."""
 
     def __init__(self, device: Device, values: Mapping[str, int]) -> None:
+        values = {**values, "canary": CANARY}
         self._seen, self.names = dict(values), tuple(values)
         words = np.pad(list(values.values()), (0, -len(values) % 4))  # as a uniform block needs
         self.buffer = Buffer.of(device, words, np.int32)
@@ -48,12 +54,25 @@ class Counters:
 
     def read(self) -> None:
         """Take the present values. This waits for the GPU."""
-        self._seen = dict(zip(self._seen, self.buffer.read().tolist(), strict=False))
+        self._seen = self._checked(self.buffer.read())
         self.age, self._age_at_request = 0, None
+
+    def require_intact(self) -> None:
+        """Refuse to go on if the GPU's memory was lost. This waits for the GPU."""
+        self._checked(self.buffer.read())
+
+    def _checked(self, words: NDArray[Any]) -> dict[str, int]:
+        values = dict(zip(self.names, words.tolist(), strict=False))
+        if values["canary"] != CANARY:
+            raise RunError(
+                f"{self.buffer.device.name} has lost what its memory held, as after a suspend or "
+                "a driver's reset; reset the run, or open a snapshot"
+            )
+        return values
 
     def _receive(self) -> None:
         if self._age_at_request is not None:
             words = np.empty(len(self._seen), np.int32)
             self._readback.read_into(words)
-            self._seen = dict(zip(self._seen, words.tolist(), strict=True))
+            self._seen = self._checked(words)
             self.age, self._age_at_request = self.age - self._age_at_request, None

@@ -1,5 +1,6 @@
 """Drawing programs and their targets. These need only OpenGL 3.3."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from gpusim.gpu.slow_uniforms import with_uniforms_as_inputs
 from gpusim.gpu.source import shader_source
 
 SCREEN = "render/screen.vert"
+INTEGER = "_as_integer"  # ends the name of such an attribute
 _STAGES = {"vert": "vertex_shader", "geom": "geometry_shader", "frag": "fragment_shader"}
 
 
@@ -35,16 +37,22 @@ class Drawing:
     _outputs: tuple[str, ...] = ()
 
     def __init__(self, device: Device, *files: str, **defines: int) -> None:
+        self._device, self._files, self._defines = device, files, defines
+
+    def _compiled(self, integers: tuple[str, ...]) -> tuple[moderngl.Program, Bindings]:
+        """The program in which those attributes are integers."""
+        device, files = self._device, self._files
+
         def build() -> tuple[moderngl.Program, Bindings]:
-            stages = {_STAGES[name[-4:]]: shader_source(name, defines) for name in files}
+            stages = {_STAGES[name[-4:]]: shader_source(name, self._defines) for name in files}
+            stages["vertex_shader"] = _with_integer_inputs(stages["vertex_shader"], integers)
             if device.profile.slow_uniforms and files[0] == SCREEN:
                 stages = dict(zip(stages, with_uniforms_as_inputs(*stages.values()), strict=True))
             program = device.context.program(**stages, varyings=self._outputs)
             return program, Bindings(device, program)
 
-        key = (files, device.profile.slow_uniforms, *sorted(defines.items()))
-        self._program, self._bindings = device.cached(key, build)
-        self._device = device
+        key = (files, integers, device.profile.slow_uniforms, *sorted(self._defines.items()))
+        return device.cached(key, build)
 
     def draw(
         self,
@@ -64,16 +72,32 @@ class Drawing:
         values: Mapping[str, Any],
         indices: moderngl.Buffer | None = None,
     ) -> moderngl.VertexArray:
-        self._bindings.bind(values)
-        array = self._device.context.vertex_array(self._program, [], index_buffer=indices)
+        integers = tuple(name for name, column in attributes.items() if column.dtype.kind != "f")
+        program, bindings = self._compiled(integers)
+        bindings.bind(values)
+        array = self._device.context.vertex_array(program, [], index_buffer=indices)
         for name, column in attributes.items():
-            if (attribute := self._program.get(name, None)) is not None:
-                layout = f"{column.width}{column.dtype.kind}{column.dtype.itemsize}"
+            kind, suffix = ("i", INTEGER) if name in integers else ("f", "")
+            if (attribute := program.get(name + suffix, None)) is not None:
+                layout = f"{column.width}{kind}{column.dtype.itemsize}"
                 array.bind(
-                    attribute.location, "f", column.buffer.gl, layout, column.offset, column.stride
+                    attribute.location, kind, column.buffer.gl, layout, column.offset, column.stride
                 )
         self._device.has_drawn = True
         return array
+
+
+def _with_integer_inputs(source: str, names: tuple[str, ...]) -> str:
+    """A vertex shader that converts those inputs itself. Some drivers would do it on the CPU."""
+
+    def converting(found: re.Match[str]) -> str:
+        kind, name = found.groups()
+        if name not in names:
+            return found[0]
+        integer = "int" if kind == "float" else f"i{kind}"
+        return f"in {integer} {name}{INTEGER};\n{kind} {name} = {kind}({name}{INTEGER});"
+
+    return re.sub(r"(?m)^in (float|vec\d) (\w+);", converting, source)
 
 
 class Transform(Drawing):

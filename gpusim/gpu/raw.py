@@ -7,6 +7,8 @@ from typing import Any
 
 import moderngl
 
+from gpusim.core.errors import RunError
+
 TEXTURE0, TEXTURE_BUFFER, COPY_WRITE_BUFFER = 0x84C0, 0x8C2A, 0x8F37
 R32UI, RED_INTEGER, UNSIGNED_INT, READ_WRITE = 0x8236, 0x8D94, 0x1405, 0x88BA
 STREAM_READ = 0x88E1
@@ -42,6 +44,7 @@ class RawFunctions:
     """Each `gl...` function is an attribute, loaded on first use."""
 
     def __init__(self, context: moderngl.Context) -> None:
+        self._can_clear = context.version_code >= 430
         self._load = context.mglo._context.load_opengl_function
         self._textures: dict[int, ctypes.c_uint] = {}  # by unit
         self._attached: dict[int, weakref.ref[moderngl.Buffer]] = {}  # to those textures
@@ -71,7 +74,10 @@ class RawFunctions:
         self.glBindImageTexture(unit, texture, 0, False, 0, READ_WRITE, texel_format)
 
     def fill(self, buffer: moderngl.Buffer, word: int, offset: int, size: int) -> None:
-        """Unlike moderngl's `clear`, this doesn't wait for the GPU. Sizes are in bytes."""
+        """Set each 32 bits of `size` bytes to `word`. From OpenGL 4.3 on, it doesn't wait."""
+        if not self._can_clear:
+            buffer.clear(size, offset, chunk=bytes(_UINT(word)))
+            return
         self.glBindBuffer(COPY_WRITE_BUFFER, buffer.glo)
         self.glClearBufferSubData(
             COPY_WRITE_BUFFER, R32UI, offset, size, RED_INTEGER, UNSIGNED_INT, _UINT(word)
@@ -83,6 +89,8 @@ class RawFunctions:
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         prototype = _PROTOTYPE(_RESULTS.get(name), *_ARGUMENTS[name])
-        function: Callable[..., Any] = prototype(self._load(name))
+        if not (address := self._load(name)):  # as on a Mac, where calling it would crash Python
+            raise RunError(f"this OpenGL driver lacks the function {name}")
+        function: Callable[..., Any] = prototype(address)
         setattr(self, name, function)
         return function

@@ -121,6 +121,7 @@ class GpuStepper(Stepper):
 
     def read_worlds(self) -> list[State]:
         self._count_rows()
+        self._store.counters.require_intact()
         return self._store.read()
 
     def world(self, index: int) -> Drawable:
@@ -148,6 +149,7 @@ class GpuStepper(Stepper):
 
     def measure_worlds(self) -> Work[list[dict[str, float]]]:
         self._count_rows()
+        self._store.counters.require_intact()
         return (yield from self.passes.measure(self._steps))
 
     def set_rule(self, params: Any, tables: State) -> bool:

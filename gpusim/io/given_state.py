@@ -8,15 +8,15 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from gpusim.core.arrays import State
-from gpusim.core.columns import NAME, Columns, changes_from, column_names, has_names, state_from
-from gpusim.core.errors import GpusimError, about, unknown
+from gpusim.core.errors import GpusimError, about
 from gpusim.core.ink import Ink
 from gpusim.core.names import names_of
 from gpusim.core.params import known_keys, known_name
 from gpusim.core.preset import Preset
+from gpusim.io.columns import NAME, Columns, changes_from, column_names, has_names, state_from
 from gpusim.io.ink import INK_FILES, read_ink
 from gpusim.io.output import checked_path
-from gpusim.io.particle_table import TABLES, frame_columns, read_columns
+from gpusim.io.particle_table import ColumnFinder
 
 GivenState: TypeAlias = Any  # a Mapping, a path, or a DataFrame of any library
 
@@ -30,23 +30,19 @@ def read_state(given: GivenState, preset: Preset, params: Mapping[str, Any]) -> 
     is_path = isinstance(given, str | os.PathLike)
     if not (is_path or hasattr(given, "columns") or _is_columns(given, preset)):
         return given
-    model = _bare(preset, params).model
-    known = [name for names in column_names(model).values() for name in names]
-    known += [NAME] * has_names(model)
+    bare = _bare(preset, params)
+    finder, arrays = ColumnFinder(bare.model, bare.params), bare.model.arrays
     if not is_path:
         with about("the table"):
             for name in map(str, given.columns if hasattr(given, "columns") else given):
-                if known_name(name, model.arrays) in model.arrays.keys() - known:
+                if known_name(name, arrays) in arrays and not finder.name_of(name):
                     raise GpusimError(
                         f"{name} is an array among columns; give one kind or the other"
                     )
-            return frame_columns(given, known)
+            return finder.in_frame(given)
     with about(path := checked_path(given)):
-        if path.suffix.lower() in INK_FILES:
-            return InkStart(read_ink(path))
-        if path.suffix.lower() not in TABLES:
-            raise unknown("file type", path.suffix, [*TABLES, *INK_FILES])
-        return read_columns(path, known)._replace(source=str(path))
+        is_picture = path.suffix.lower() in INK_FILES
+        return InkStart(read_ink(path)) if is_picture else finder.in_file(path)
 
 
 def resolved_state(
@@ -62,7 +58,11 @@ def resolved_state(
         named.pop("count", None)  # the particles set it
         return bare.model.from_ink(bare.params, given.ink, np.random.default_rng(bare.seed)), named
     with about(given.source):
-        state, implied = state_from(bare.model, bare.params, given)
+        has_positions = column_names(bare.model)["position"][0] in given.values
+        if "position" in preset.state and not has_positions:  # it is about the preset's particles
+            state, implied = changes_from(bare.model, preset.params, given, preset.first_state())
+        else:
+            state, implied = state_from(bare.model, bare.params, given)
     return state, implied | named
 
 
@@ -100,9 +100,9 @@ def _bare(preset: Preset, params: Mapping[str, Any], seed: int | None = None) ->
 
 
 def _is_columns(given: object, preset: Preset) -> bool:
-    """A dict as `sim.table()` gives it."""
+    """Whether it is a dict as `sim.table()` gives it."""
     arrays = preset.model.arrays
     return isinstance(given, Mapping) and any(
-        (name := known_name(key, arrays)) in ("x", "vx", "position_x") and name not in arrays
+        (name := known_name(key, arrays)) in ("x", "vx", "position_x", NAME) and name not in arrays
         for key in given
     )

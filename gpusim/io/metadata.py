@@ -8,69 +8,88 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.errors import GpusimError, warn
+from gpusim.core.errors import GpusimError
 from gpusim.core.history import History
 from gpusim.core.model import Model
 from gpusim.core.preset import Preset
 from gpusim.core.release import RELEASE
 from gpusim.io.preset_file import parse_toml, preset_from_document, preset_text
+from gpusim.io.privacy import is_public, public_part
 from gpusim.io.snapshot import Progress, read_entries
 from gpusim.io.stored_history import history_entries, read_history
 
 CONTAINERS = {".mp4": "mp4", ".webm": "webm", ".mov": "mov", ".gif": "gif"}
 PICTURES = (".png", *CONTAINERS)
 MAX_EMBEDDED = 20_000  # numbers of a preset's starting arrays
-MAX_HISTORY = 2**23  # bytes, before they are compressed
+MAX_HISTORY = 2**23  # bytes, compressed
+MAX_UNPACKED = 2**27  # bytes of that history
 LEFT_OUT = "# Its starting arrays are left out.\n"
-NO_HISTORY = "# Its history is left out."
 SEE_FIRST_FRAME = "# See 000000.png."
+# What the tag `history` holds in place of one.
+TOO_LARGE = "# Its history is left out."
+PRIVATE = "# Its history is private."
+UNFINISHED = "# Its history was not known yet."
+SEVERAL_RUNS = "# Its history is that of several runs."
+REFUSALS = {
+    SEE_FIRST_FRAME: "only the first frame of its folder holds the run; open 000000.png",
+    TOO_LARGE: "its run was too large to be kept in it; a snapshot (.npz) holds any run",
+    PRIVATE: "its run needs someone's own arrays, names or model, which only --embed puts into it",
+    UNFINISHED: "its recording was stopped before the edits that it shows were written into it",
+    SEVERAL_RUNS: "it shows more than one run, or more than the run's history still held",
+}
 
 
-def metadata_of(preset: Preset) -> dict[str, str]:
-    """`preset` holds TOML that opens as a source."""
-    if sum(values.size for values in preset.state.values()) > MAX_EMBEDDED:
-        text = LEFT_OUT + preset_text(replace(preset, state={}))
-    else:
-        text = preset_text(preset)
-    return {
-        "title": preset.title or preset.name,
-        "source": preset.name,
-        "seed": str(preset.seed),
-        "preset": text,
-        "software": f"gpusim {RELEASE}",
-    }
+def preset_tags(preset: Preset, *, embed: bool) -> dict[str, str]:
+    """The tags for people and programs to read. `embed` allows the user's own arrays and texts."""
+    tags = {"seed": str(preset.seed), "software": f"gpusim {RELEASE}"}
+    if preset.model.digest and not embed:
+        return tags
+    shown = preset if embed else public_part(preset)
+    if sum(values.size for values in shown.state.values()) > MAX_EMBEDDED:
+        shown = replace(shown, state={})
+    source = preset.name if embed or preset.is_bundled else preset.model.name
+    text = LEFT_OUT * (len(shown.state) < len(preset.state)) + preset_text(shown)
+    return tags | {"title": shown.title or source, "source": source, "preset": text}
 
 
-def history_metadata(history: History, backend: str, device: str) -> dict[str, str]:
-    """`history` holds a compressed `.npz` in Base64."""
+def history_tag(history: History, backend: str, device: str, *, embed: bool) -> str:
+    """The run as a compressed `.npz` in Base64, or the reason why it is left out."""
+    if not embed:
+        if not is_public(history):
+            return PRIVATE
+        history = history.with_start(preset=public_part(history.start.preset))
+        history.made_elsewhere = device = ""
     arrays = sum(values.nbytes for values in history.start.preset.state.values())
-    size = history.nbytes + arrays - history.seeded * history.start.state.nbytes
-    if size > MAX_HISTORY:
-        return {"history": NO_HISTORY}
+    if history.nbytes + arrays - history.seeded * history.start.state.nbytes > MAX_UNPACKED // 2:
+        return TOO_LARGE
     entries, file = history_entries(history, with_seeded_state=False), io.BytesIO()
     np.savez_compressed(file, backend=backend, device=device, release=RELEASE, **entries)
-    return {"history": base64.b64encode(file.getvalue()).decode()}
+    return TOO_LARGE if file.tell() > MAX_HISTORY else base64.b64encode(file.getvalue()).decode()
 
 
 def read_run(path: Path, model: Model[Any] | None) -> tuple[Preset, Progress | None]:
-    """The run at its start, with the edits that are to come."""
+    """The run at its start, with the edits that are to come. Part of a run is refused."""
     tags = read_tags(path)
-    if not tags.get("software", "").startswith("gpusim ") or "preset" not in tags:
+    if not tags.get("software", "").startswith("gpusim "):
         if path.suffix.lower() == ".gif":
             raise GpusimError("a GIF holds no run; a PNG, MP4 or WebM that gpusim wrote does")
         raise GpusimError(
             "it holds no run: gpusim did not write it, or an editor saved it again. To start from "
             "a picture's ink, name a model, and give the picture as --state"
         )
-    if SEE_FIRST_FRAME in (tags["preset"], tags.get("history")):
-        raise GpusimError("only the first frame of its folder holds the run; open 000000.png")
-    preset = preset_from_document(path.stem, parse_toml(tags["preset"].encode()), model)
-    if (text := tags.get("history", NO_HISTORY)) == NO_HISTORY:
-        if "history" in tags or tags["preset"].startswith(LEFT_OUT):
-            warn(f"{path}: its run was too large to be kept in it, so this is its preset alone")
+    text, preset_toml = tags.get("history", ""), tags.get("preset", "")
+    if cause := REFUSALS.get(text) or REFUSALS.get(preset_toml):
+        raise GpusimError(cause)
+    had_no_history = tags["software"] == "gpusim 1.0.0"
+    if had_no_history and preset_toml.startswith(LEFT_OUT):
+        raise GpusimError(REFUSALS[TOO_LARGE])
+    if not (preset_toml and (text or had_no_history)):
+        raise GpusimError("it is cut short, or an editor has dropped some of its tags")
+    preset = preset_from_document(path.stem, parse_toml(preset_toml.encode()), model)
+    if had_no_history:
         return preset, None
     try:
-        entries = read_entries(io.BytesIO(base64.b64decode(text)), 16 * MAX_HISTORY)
+        entries = read_entries(io.BytesIO(base64.b64decode(text)), MAX_UNPACKED)
     except (GpusimError, ValueError):
         raise GpusimError("its history is damaged") from None
     history = read_history(entries, preset.name, preset.model if model else None)

@@ -150,7 +150,8 @@ def _locked(path: Path, lock_path: Path) -> Iterator[None]:
         yield
         return
     # Anyone may write the lock file, so that one left by a kill stops no other user.
-    lock = FileLock(lock_path, mode=0o666, thread_local=False)
+    # A soft lock is a file's mere presence, which would outlast a kill.
+    lock = FileLock(lock_path, mode=0o666, thread_local=False, fallback_to_soft=False)
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -160,6 +161,13 @@ def _locked(path: Path, lock_path: Path) -> Iterator[None]:
         ) from None
     except (OSError, NotImplementedError) as error:
         check_folder(lock_path.parent)
+        if (local := Path(tempfile.gettempdir())) != lock_path.parent:
+            with suppress(OSError):
+                lock_path.unlink()
+            name = hashlib.sha256(os.fsencode(lock_path)).hexdigest()
+            with _locked(path, local / f".{name}{FOLDER_LOCK}"):  # it keeps out this machine's runs
+                yield
+            return
         warn(f"{path}: it cannot be locked, so let no other run write it ({error})")
     _held.add(holder)
     try:

@@ -1,219 +1,283 @@
-"""Tables with a row for each particle: DataFrames, and files as people really save them."""
+"""Finding the particles' columns in a file or a DataFrame. No value is ever made up."""
 
-import codecs
-import csv
+import difflib
+import itertools
+import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 
-from gpusim.core.columns import NAME, Columns, note_unused
-from gpusim.core.errors import GpusimError
+from gpusim.core.errors import GpusimError, about
+from gpusim.core.model import Model
+from gpusim.core.numbers import decimal_mark, number
 from gpusim.core.params import known_name
-from gpusim.io.cell_numbers import decimal_mark, number
-from gpusim.io.stored_table import DELIMITERS, HEADER_WITHIN
-from gpusim.io.table import FORMULA_STARTS, csv_line
+from gpusim.io.columns import NAME, STEP, Columns, column_names, has_names
+from gpusim.io.table import FORMULA_STARTS, Record, TextTable, read_table
+from gpusim.io.units import NO_UNIT, conversion
 
-TABLES = (".csv", ".tsv", ".txt")
-MAX_FILE_BYTES = 2**29  # bytes
-ROWS_AT_ONCE = 2**10  # few enough to stay in the processor's cache
-MARKED_CELLS = 2000  # of each mark, from which the decimal mark is told
-STEP = "step"  # of a trajectory
+ROWS_AT_ONCE = 2**12  # that are held as Python's lists
+SAMPLED_CELLS = 500  # of each column and mark, from which the decimal mark is told
+TOTALS_WITHIN = 1000  # rows from the end
+NEWTONS_G = 6.6743e-11, "m^3 / kg / s^2"
+MOTION = ("position", "velocity", "mass", "heading")  # an unknown column might be any of these
+ALIASES = {"m": "mass", "masses": "mass", "u": "vx", "v": "vy", "w": "vz", "colour": "color"}
+ALIASES |= {"angle": "heading", "theta": "heading"}
+ALIASES |= {
+    alias: prefix + axis
+    for prefix, words in {"": ("pos", "position"), "v": ("v", "vel", "velocity")}.items()
+    for word in words
+    for axis in "xyz"
+    for alias in (word + axis, axis + word)
+}
+INDEX = re.compile(r"|unnamed_?\d+|level_0|index|idx|i|n|no|nr|number|row|id|particle|body")
+TOTAL = re.compile(r"(?i)((sub|grand )?totals?|sum|summe|gesamt|mean|average)\W*")
+_HEADING = re.compile(r"(?s)\s*(.*?)\s*(?:[(\[]([^)\]]*)[)\]])?\s*")  # as in "Mass (kg)"
 _TRUTH = {"true": 1.0, "false": 0.0}
-_TOTALS = {"total", "sum", "mean", "average"}  # that a spreadsheet puts under a table
-_UNITS = re.compile(r"\s*(\([^)]*\)|\[[^]]*\])")  # as in "Mass (kg)"
-
-Rows: TypeAlias = list[tuple[int, list[str]]]  # each with the number of its line
 
 
-def frame_columns(frame: Any, known: Sequence[str]) -> Columns:
-    """From a DataFrame, or from a dict of columns."""
-    headings = list(getattr(frame, "columns", frame))
-    table = Columns({})
-    for name, place in _places(list(map(str, headings)), known).items():
-        values = np.asarray(frame[headings[place]])
-        if values.ndim != 1 or len(values) != len(next(iter(table.values.values()), values)):
-            raise GpusimError(f"the column {name} should be a list, as long as the others")
-        if name == NAME:
-            values = np.array([v if isinstance(v, str) else _text_of(v) for v in values], object)
-        elif values.dtype.kind not in "biuf":
-            cells = list(map(str, values))
-            for row in [row for row, cell in enumerate(cells) if "," in cell][:1]:
-                raise table.refusal(row, name, "it is text with a comma; give numbers")
-            values = _numbers(table, name, cells, ".")
-        table.values[name] = values
-    return _of_one_step(table)
+class ColumnFinder:
+    """Takes the columns that a model knows from a table, as numbers in the run's units."""
 
+    def __init__(self, model: Model[Any], params: Any) -> None:
+        self._model, self._params, self._units = model, params, model.units(params)
+        self._array_of = {c: name for name, columns in column_names(model).items() for c in columns}
+        self._known = [*self._array_of, *[NAME] * has_names(model), STEP]
 
-def _text_of(value: object) -> str:
-    return "" if str(value) in ("nan", "None", "<NA>") else str(value)
+    def name_of(self, heading: str) -> str | None:
+        """The column that a heading stands for, by its own name or an alias."""
+        word = _word(heading, self._known)
+        name = word if word in self._known else ALIASES.get(word.replace("_", ""))
+        return name if name in self._known else None
 
+    def in_frame(self, frame: Any) -> Columns:
+        """From a DataFrame, or from a dict of columns."""
+        keys = list(getattr(frame, "columns", frame))
+        places = self._places(list(map(str, keys)))
+        columns: list[NDArray[Any]] = []
+        for key in keys:
+            values = np.asarray(frame[key])
+            if values.ndim != 1 or len(values) != len(columns[0] if columns else values):
+                raise GpusimError(f"the column {key} should be a list, as long as the others")
+            if values.dtype.kind not in "biuf" or len(columns) == places.get(NAME):
+                values = np.array(list(map(_cell_of, values.tolist())), StringDType())
+            columns.append(values)
+        return self._columns(list(map(str, keys)), columns, Columns({}), "")
 
-def read_columns(path: Path, known: Sequence[str]) -> Columns:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise GpusimError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    with path.open("rb") as raw:
-        is_wide = raw.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    with path.open(
-        encoding="utf-16" if is_wide else "utf-8-sig", errors="replace", newline=""
-    ) as file:
-        top = list(islice(file, HEADER_WITHIN))
-        delimiter, line, headings = _header(top, known)
-        places = _places(headings, known)
-        reader = csv.reader(chain(top[line:], file), delimiter=delimiter, skipinitialspace=True)
-        rows = ((line + reader.line_num, cells) for cells in reader if "".join(cells).strip())
-        try:
-            parts = list(_parts(rows, places, len(headings), delimiter))
-        except csv.Error as error:
-            raise GpusimError(f"line {line + reader.line_num:,} is not CSV: {error}") from None
-    values = {name: np.concatenate([part.values[name] for part in parts]) for name in places}
-    lines = np.concatenate([part.lines for part in parts if part.lines is not None])
-    if any("\ufffd" in name for name in values.get(NAME, ())):
-        raise GpusimError("its names are not UTF-8 text; save it as CSV UTF-8")
-    return _of_one_step(Columns(values, lines))
+    def in_file(self, path: Path) -> Columns:
+        table = read_table(path, self.name_of)
+        headings, places = table.header.cells, self._places(table.header.cells)
+        numeric = [place for name, place in places.items() if name != NAME]
+        lines: list[int] = []
+        parts: list[NDArray[Any]] = [np.empty((0, len(headings)), StringDType())]
+        rows = _rows(table, numeric)
+        while some := list(itertools.islice(rows, ROWS_AT_ONCE)):
+            lines += [line for line, _ in some]
+            parts.append(np.array([cells for _, cells in some], StringDType()))
+        cells = np.strings.strip(np.concatenate(parts))
 
+        has_numbers = [_has_number(row) for row in cells[:2, numeric]]
+        if first := int(has_numbers == [False, True] and any(cells[0, numeric])):  # a row of units
+            units = [unit.strip("()[]") for unit in cells[0].tolist()]
+            headings = [f"{h} ({u})" if u else h for h, u in zip(headings, units, strict=True)]
+        marked = (
+            (lines[first + row], str(column[row]))
+            for column in cells[first:, numeric].T
+            for mark in ".,"
+            for row in np.flatnonzero(np.strings.find(column, mark) >= 0)[:SAMPLED_CELLS]
+        )
+        decimal = decimal_mark(marked, table.dialect.delimiter)
+        found = Columns({}, np.array(lines[first:], np.int64), str(path))
+        return self._columns(headings, list(cells[first:].T), found, decimal)
 
-def _header(lines: list[str], known: Sequence[str]) -> tuple[str, int, list[str]]:
-    """The delimiter, line and cells that give the most known names."""
-    if any("\0" in line for line in lines):
-        raise GpusimError("it is not plain text; save it as CSV in UTF-8")
-    most, best = 0, None
-    for delimiter in f"{DELIMITERS} ":
-        for place, line in enumerate(lines, 1):
-            with suppress(csv.Error):
-                bare = line.lstrip("#").rstrip("\r\n ")  # numpy writes a header as a comment
-                bare = _UNITS.sub("", bare) if delimiter == " " else bare
-                (cells,) = csv.reader([bare], delimiter=delimiter, skipinitialspace=True)
-                if (found := len({_name(cell, known) for cell in cells} & set(known))) > most:
-                    most, best = found, (delimiter, place, cells)
-    if best is None:
-        raise _no_columns(known)
-    return best
-
-
-def _name(heading: str, known: Sequence[str]) -> str:
-    return known_name(re.sub(r"\s+", "_", _UNITS.sub("", heading).strip()), known)
-
-
-def _places(headings: list[str], known: Sequence[str]) -> dict[str, int]:
-    places: dict[str, int] = {}
-    unused = []
-    for place, heading in enumerate(headings):
-        if (name := _name(heading, known)) in places:
-            raise GpusimError(
-                f"it has two columns {name}: columns {places[name] + 1} and {place + 1}"
-            )
-        if name in (*known, STEP):
+    def _places(self, headings: Sequence[str]) -> dict[str, int]:
+        places: dict[str, int] = {}
+        words = [_word(heading, self._known) for heading in headings]
+        for place, name in enumerate(map(self.name_of, headings)):
+            if name is None or (name in words and words[place] != name):
+                continue  # beside a column mass, one called m is the user's own
+            if name in places:
+                raise GpusimError(
+                    f"it has two columns {name}: columns {places[name] + 1} and {place + 1}"
+                )
             places[name] = place
-        else:
-            unused.append(heading.strip())
-    if not places.keys() - {STEP, NAME}:
-        raise _no_columns(known)
-    note_unused(unused, known, places)
-    return places
+        if not places.keys() - {STEP, NAME}:
+            listed = ", ".join(self._known[:-1])
+            raise GpusimError(f"it should have a header that names some of the columns {listed}")
+        return places
+
+    def _columns(
+        self, headings: list[str], columns: list[NDArray[Any]], table: Columns, decimal: str
+    ) -> Columns:
+        places = self._places(headings)
+        if "id" in places and NAME in self._known and _is_words(columns[places["id"]]):
+            places.setdefault(NAME, places.pop("id"))
+        for place, (heading, column) in enumerate(zip(headings, columns, strict=True)):
+            last = max(len(column) - TOTALS_WITHIN, 1)
+            for row, cell in enumerate(column[last:].tolist(), last):
+                if TOTAL.fullmatch(str(cell)) and (column == cell).sum() == 1:
+                    raise table.refusal(row, heading, "this is a total, not a particle; delete it")
+            if place not in places.values() and _has_number(column[:SAMPLED_CELLS]):
+                self._require_unneeded(heading, column, places)
+        for name, place in places.items():
+            if name == NAME:
+                names = columns[place].tolist()
+                table.values[name] = np.array(
+                    list(map(_unguarded, names)) if decimal else names, object
+                )
+                continue
+            values = self._numbers(table, name, columns[place], decimal)
+            with about(f"column {headings[place].strip()}"):
+                factor = self._conversion(headings[place], name)
+            table.values[name] = values if factor == 1 else values * factor
+        steps = table.values.pop(STEP, np.zeros(0))
+        if len(later := np.flatnonzero(steps != steps[:1])):
+            raise table.refusal(later[0], STEP, "another step begins; keep the rows of one step")
+        return table
+
+    def _require_unneeded(self, heading: str, column: NDArray[Any], found: dict[str, int]) -> None:
+        """Refuse an unknown column of numbers that could be one that the table lacks."""
+        word = _word(heading, ()).lower()
+        missing = [name for name in self._array_of if name not in found]
+        could_be = [name for name in missing if self._array_of[name] in MOTION]
+        if not re.search(r"z(_|$)|^v?z|^w$", word):  # z may be left out
+            could_be = [name for name in could_be if not name.endswith("z")]
+        could_be += difflib.get_close_matches(word, missing, 1, 0.8)
+        if word in ("z", "vz") and word[:-1] + "y" in found:
+            if any(number(str(cell), ".") != 0 != number(str(cell), ",") for cell in set(column)):
+                raise GpusimError(f"it has a column {word}, but this world has two dimensions")
+        elif could_be and not INDEX.fullmatch(word):
+            raise GpusimError(
+                f"the column {heading.strip()!r} is unknown, and the table has no "
+                f"{', '.join(dict.fromkeys(could_be))}; if it is one of those, rename it, "
+                "and if not, delete it or add them"
+            )
+
+    def _numbers(
+        self, table: Columns, name: str, cells: NDArray[Any], decimal: str
+    ) -> NDArray[Any]:
+        """A DataFrame has no `decimal`. Words stand for kinds, in the order of first appearance."""
+        if cells.dtype.kind != "T":
+            return cells
+        strange = ("_", ".") if decimal == "," else ("_",)  # Python would skip a _
+        if not any((np.strings.find(cells, mark) >= 0).any() for mark in strange):
+            with suppress(ValueError):
+                plain = np.strings.replace(cells, ",", ".") if decimal == "," else cells
+                return plain.astype(np.float64)
+        array = self._model.arrays.get(self._array_of.get(name, ""))
+        if array and (array.label or array.dtype is np.int32) and _is_words(cells):
+            kinds = {word: kind for kind, word in enumerate(dict.fromkeys(cells.tolist()))}
+            values = np.array([kinds[word] for word in cells.tolist()], np.float64)
+            return values if array.dtype is np.int32 else (values + 0.5) / len(kinds)
+        values = np.empty(len(cells))
+        for row, cell in enumerate(cells.tolist()):
+            if not decimal and "," in cell:
+                raise table.refusal(row, name, "it is text with a comma; give numbers")
+            if (value := _TRUTH.get(cell.lower(), number(cell, decimal or "."))) is None:
+                cause = f"{cell[:40]!r} is no number" if cell else "it is empty"
+                raise table.refusal(row, name, cause)
+            values[row] = value
+        return values
+
+    def _conversion(self, heading: str, name: str) -> float:
+        unit, array = (_parts(heading)[1] or "").strip(), self._array_of.get(name)
+        if unit.lower() in NO_UNIT or array not in self._units.keys() | MOTION:
+            return 1
+        if array not in self._units:
+            has_units = "length_unit" in self._params.declared()
+            raise GpusimError(
+                f"this run has no unit to convert {unit!r} to; take it out of the table"
+                + ", or set length_unit, time_unit and mass_unit, and g in those" * has_units
+            )
+        if "g" in self._units:
+            newtons = NEWTONS_G[0] * conversion(NEWTONS_G[1], self._units["g"])
+            if not math.isclose(self._params.g, newtons, rel_tol=0.01):
+                raise GpusimError(
+                    f"it would be converted to {self._units[array]}, but g = {self._params.g:g} "
+                    f"is not the {newtons:.6g} of the run's units; leave g as that, or set "
+                    "length_unit, time_unit and mass_unit too"
+                )
+        return conversion(unit, self._units[array])
 
 
-def _no_columns(known: Sequence[str]) -> GpusimError:
-    return GpusimError(f"it should have a header that names some of the columns {', '.join(known)}")
+def _rows(table: TextTable, numeric: list[int]) -> Iterator[tuple[int, list[str]]]:
+    """The lines that hold particles, each with a cell for each heading."""
+    header, delimiter = table.header, table.dialect.delimiter
+    width, remark = len(header.cells), 0
+    has_index = None if delimiter == " " and header.text[:1] == " " else False  # as pandas writes
+    for record in table.body:
+        line, cells, text = record
+        if "#" in text:
+            if record.is_comment:
+                _require_comment(record, header, numeric)
+                continue
+            if delimiter == " " and " #" in text and '"' not in text:
+                cells = text.partition(" #")[0].split()
+        if not cells or (not cells[0].strip() and record.is_blank):
+            continue
+        if has_index is None:
+            has_index = len(cells) == width + 1 and cells[0].isdigit()
+        cells = cells[1:] if has_index else cells
+        if len(cells) != width and not _has_number(cells) and not TOTAL.fullmatch(cells[0]):
+            remark = remark or line  # a footer, unless a row follows
+            continue
+        if remark:
+            raise GpusimError(f"line {remark:,} has no numbers; delete it, or put a # before it")
+        if len(cells) > width and "".join(cells[width:]).strip():
+            raise GpusimError(
+                f"line {line:,} has more cells than the header has names"
+                + "; with decimal commas, put semicolons between cells" * (delimiter == ",")
+            )
+        if len(cells) < width and delimiter == " ":  # any of them may be the one that is missing
+            raise GpusimError(f"line {line:,} has fewer cells than the header has names")
+        yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
 
 
-def _parts(
-    rows: Iterator[tuple[int, list[str]]], places: dict[str, int], width: int, delimiter: str
-) -> Iterator[Columns]:
-    """At least one, so that a table with no rows has columns."""
-    decimal, last = "", Rows()
-    while True:
-        some = list(islice(rows, ROWS_AT_ONCE))
-        last = some[-1:] or last
-        for line, cells in some:
-            if len(cells) != width:
-                if "".join(cells[width:]).strip():
-                    raise GpusimError(
-                        f"line {line:,} has more cells than the header has names"
-                        + "; with decimal commas, put semicolons between cells" * (delimiter == ",")
-                    )
-                cells += [""] * (width - len(cells))
-        if last and len(some) < ROWS_AT_ONCE:  # the table ends here
-            ((line, cells),) = last
-            if totals := _TOTALS.intersection(cell.strip().lower() for cell in cells):
-                raise GpusimError(f"line {line:,} is a {min(totals)}, not a particle; delete it")
-        part = Columns({}, np.array([line for line, _ in some], np.int64))
-        texts = {name: [cells[place] for _, cells in some] for name, place in places.items()}
-        if NAME in texts:
-            part.values[NAME] = np.array(list(map(_unguarded, texts.pop(NAME))), object)
-        decimal = decimal or _decimal_mark(some, texts, delimiter)
-        part.values.update(
-            {name: _numbers(part, name, texts[name], decimal or ".") for name in texts}
+def _require_comment(record: Record, header: Record, numeric: list[int]) -> None:
+    """Refuse a row whose first cell is text with a # in front, where comments are not the rule."""
+    cells = record.cells
+    is_row = len(cells) == len(header.cells) and all(_has_number([cells[n]]) for n in numeric)
+    if is_row and header.text[:1] != "#" and re.match(r"\s*#[^\s#]", record.text):
+        raise GpusimError(
+            f"line {record.line:,} may be a comment, or a particle whose {header.cells[0]} begins "
+            "with #; put a space after the #, or that cell in double quotes"
         )
-        yield part
-        if len(some) < ROWS_AT_ONCE:
-            return
 
 
-def _decimal_mark(rows: Rows, texts: Mapping[str, list[str]], delimiter: str) -> str:
-    """Empty while no number has a mark."""
-    marked: list[tuple[int, str]] = []
-    for mark in ".,":
-        cells = (
-            (line, cell.strip())
-            for column in texts.values()
-            if mark in "".join(column)
-            for (line, _), cell in zip(rows, column, strict=True)
-            if mark in cell
-        )
-        marked += islice(cells, MARKED_CELLS)
-    if not marked:
-        return ""
-    return decimal_mark(marked, "," if delimiter == " " else delimiter)
+def _parts(heading: str) -> tuple[str, str | None]:
+    """A heading's name and unit."""
+    found = _HEADING.fullmatch(heading[:200])
+    assert found is not None
+    return found[1], found[2]
 
 
-def _numbers(table: Columns, name: str, cells: list[str], decimal: str) -> NDArray[np.float64]:
-    joined = "\n".join(cells)
-    if "_" not in joined and (decimal == "." or "." not in joined):  # Python would skip a _
-        plain = cells if decimal == "." else joined.replace(",", ".").split("\n")
-        with suppress(ValueError):
-            if len(plain) == len(cells):
-                return np.fromiter(map(float, plain), np.float64, len(cells))
-    values = np.empty(len(cells))
-    for row, cell in enumerate(map(str.strip, cells)):
-        if (value := _TRUTH.get(cell.lower(), number(cell, decimal))) is None:
-            raise table.refusal(row, name, f"{cell[:40]!r} is no number" if cell else "it is empty")
-        values[row] = value
-    return values
+def _word(heading: str, known: Sequence[str]) -> str:
+    name = _parts(heading)[0]
+    return name if name in known else known_name(re.sub(r"\W+", "_", name).strip("_"), known)
 
 
-def _of_one_step(table: Columns) -> Columns:
-    steps = table.values.pop(STEP, np.zeros(0))
-    for row in np.flatnonzero(steps != steps[:1])[:1]:
-        raise table.refusal(int(row), STEP, "another step begins; keep the rows of one step")
-    return table
+def _has_number(cells: Any) -> bool:
+    if getattr(cells, "dtype", StringDType()).kind != "T":
+        return bool(cells.dtype.kind != "b" and len(cells))
+    return any(number(cell.strip(), mark) is not None for cell in cells for mark in ".,")
 
 
-def table_text(columns: Mapping[str, NDArray[Any]], *, header: bool = True) -> Iterator[str]:
-    """In pieces. Each number has the digits that give back its bits."""
-    if header:
-        yield csv_line(columns)
-    line = ",".join(map(_format, columns.values())) + "\n"
-    for first in range(0, len(next(iter(columns.values()))), ROWS_AT_ONCE):
-        some = (values[first : first + ROWS_AT_ONCE] for values in columns.values())
-        listed = [list(map(_cell, v)) if v.dtype == object else v.tolist() for v in some]
-        yield line * len(listed[0]) % tuple(chain.from_iterable(zip(*listed, strict=True)))
+def _is_words(cells: NDArray[Any]) -> bool:
+    if cells.dtype.kind != "T" or not len(cells):
+        return False
+    words = {word.lower() for word in cells.tolist()}
+    return not (_has_number(words) or words & {"", "nan", "#n/a", *_TRUTH})
 
 
-def _format(values: NDArray[Any]) -> str:
-    formats = {"float32": "%.9g", "float64": "%r", "object": "%s"}
-    return formats.get(values.dtype.name, "%d")
-
-
-def _cell(text: str) -> str:
-    """A spreadsheet takes what follows an apostrophe for text."""
-    return text and csv_line(["'" * text.startswith("'") + text]).removesuffix("\n")
+def _cell_of(value: object) -> str:
+    return "" if str(value) in ("nan", "None", "<NA>") else str(value).strip()
 
 
 def _unguarded(cell: str) -> str:
-    return cell[1:] if cell[:1] == "'" and cell[1:].startswith((*FORMULA_STARTS, "'")) else cell
+    is_guarded = cell[:1] == "'" and cell[1:].startswith((*FORMULA_STARTS, "'", "#"))
+    return cell[1:] if is_guarded else cell

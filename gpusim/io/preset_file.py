@@ -4,26 +4,17 @@ import io
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from gpusim.core.errors import GpusimError, unknown, warn
 from gpusim.core.model import Model
+from gpusim.core.numbers import NO_SEPARATOR, OTHER_MARKS, TypedFloat, require_whole_items
 from gpusim.core.params import Declaration, Params, known_keys
 from gpusim.core.preset import NOT_PARAMETERS, Heading, Preset
 from gpusim.core.text import one_line, standard_name, valid_unicode
-from gpusim.core.thousands import (
-    NO_SEPARATOR,
-    Expected,
-    TypedFloat,
-    ambiguous_dot,
-    ambiguous_split,
-    has_mark,
-)
 from gpusim.io.keyframes import keys_from
 from gpusim.models import MODELS, TUNED
 
@@ -32,6 +23,7 @@ _TRUTH_VALUE = re.compile(r"(?mi)^[ \t]*[\w.-]+[ \t]*=[ \t]*(true|false)\b")  # 
 _TEXT_OR_COMMENT = re.compile(
     r'''(?s)"""(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*'''
 )
+_MARKED = re.compile(rf"\d(,\d|[{OTHER_MARKS}]\d{{3}}|(\.\d{{3}}){{2}})")
 _INNERMOST_ARRAY = re.compile(r"\[([^][]*)\]")
 KEYS = dict.fromkeys(["model", "digest", *Heading.declared(), "params", "look", "state", "keys"])
 _MISPLACED = NOT_PARAMETERS | {
@@ -53,17 +45,17 @@ def parse_toml(data: bytes) -> dict[str, Any]:
     try:
         text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
         try:
-            document = tomllib.loads(text, parse_float=TypedFloat.read)
+            document = tomllib.loads(text, parse_float=TypedFloat)
         except tomllib.TOMLDecodeError:
             lowered = _TRUTH_VALUE.sub(lambda line: line[0].lower(), text)
-            document = tomllib.loads(lowered, parse_float=TypedFloat.read)
+            document = tomllib.loads(lowered, parse_float=TypedFloat)
     except UnicodeDecodeError:
         raise GpusimError("it is not UTF-8 text; save it with that encoding") from None
     except RecursionError:
         raise GpusimError("its arrays are nested too deeply") from None
     except ValueError as error:
         raise _syntax_error(text, error) from None
-    _note_split_numbers(text)
+    _require_whole_numbers(text)
     return document
 
 
@@ -75,7 +67,7 @@ def _syntax_error(text: str, error: ValueError) -> GpusimError:
     shown = line.strip()[:80]
     # The parser stops at the mark, at the digits after it, or after a leading zero among them.
     is_at_digit = re.match(r"[^]\w]?\d", line[at:]) is not None
-    if is_at_digit and has_mark(line[max(at - 7, 0) : at + 5]):
+    if is_at_digit and _MARKED.search(line[max(at - 7, 0) : at + 5]):
         return GpusimError(f"line {place[1]}: {shown}: {NO_SEPARATOR}")
     if re.search("[\u201c-\u201e]", line[at : at + 1]):
         return GpusimError(f'line {place[1]}: {shown}: use straight quotes, "like these"')
@@ -84,16 +76,17 @@ def _syntax_error(text: str, error: ValueError) -> GpusimError:
     return GpusimError(f"it is not valid TOML: {error} {shown}".strip())
 
 
-def _note_split_numbers(text: str) -> None:
+def _require_whole_numbers(text: str) -> None:
     """TOML reads [1,500, 20] as three numbers."""
     if not re.search(r"\d,\d{3}", text):
         return
     bare = _TEXT_OR_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text)
     for array in _INNERMOST_ARRAY.finditer(bare):
-        if ambiguity := ambiguous_split(array[1], Expected(None, None)):
+        try:
+            require_whole_items(array[1])
+        except GpusimError as doubt:
             line = bare.count("\n", 0, array.start()) + 1
-            warn(f"the array in line {line}: {ambiguity}")
-            return
+            raise GpusimError(f"the array in line {line}: {doubt}") from None
 
 
 def preset_from_document(
@@ -115,11 +108,6 @@ def preset_from_document(
     named = known_keys(keys.get("params") or {}, model.params.declared(), "parameter")
     if changes := preset.suited_params(None, named):
         preset = preset.with_overrides(params=changes)
-    for key, values in known_keys(keys.get("state") or {}, preset.model.arrays, "array").items():
-        array = preset.model.arrays[key]
-        expected = Expected(array.low, array.high, issubclass(array.dtype, np.integer))
-        if ambiguity := ambiguous_dot(_typed_floats(values), expected):
-            warn(f"{key}: {ambiguity}")
     return replace(preset, keys=keys_from(keys["keys"], preset)) if "keys" in keys else preset
 
 
@@ -134,14 +122,6 @@ def _bundled_model(keys: Mapping[str, Any]) -> Model[Any]:
     if model is None:
         raise GpusimError(f"{unknown('model', keys['model'], MODELS)} (for one of your own, {way})")
     return model
-
-
-def _typed_floats(values: Any) -> Iterator[str]:
-    if isinstance(values, TypedFloat):
-        yield values.text
-    elif isinstance(values, list):
-        for item in values:
-            yield from _typed_floats(item)
 
 
 def preset_text(preset: Preset) -> str:
@@ -183,8 +163,11 @@ def preset_text(preset: Preset) -> str:
 def _item(value: Any, declaration: Declaration) -> Any:
     import tomlkit
 
-    if isinstance(value, float) and ambiguous_dot([str(value)], declaration.expected):
-        return tomlkit.value(f"{value}0")  # no thousands mark has four digits after it
+    if isinstance(value, float):
+        try:
+            declaration.number(str(value))
+        except GpusimError:
+            return tomlkit.value(f"{value}0")  # no thousands mark has four digits after it
     return tomlkit.item("none" if value is None else value)
 
 

@@ -1,19 +1,25 @@
 """Saving a run in the format that the file's name asks for."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from gpusim.core.arrays import checked_arrays
-from gpusim.core.columns import columns_of
+from gpusim.core.arrays import State, checked_arrays
 from gpusim.core.errors import GpusimError, RunError
 from gpusim.core.preset import Preset
+from gpusim.io.columns import columns_of, table_text
 from gpusim.io.output import atomic_write, check_output, file_path
-from gpusim.io.particle_table import table_text
 from gpusim.io.preset_file import MAX_FILE_BYTES, preset_text
 from gpusim.io.snapshot import Progress, write_snapshot
 
 
-def save_run(destination: object, preset: Preset, progress: Progress) -> None:
+def save_run(
+    destination: object,
+    preset: Preset,
+    progress: Progress,
+    built_start: Callable[[], State | None] = lambda: None,
+) -> None:
+    """`built_start` gives the start as the user has edited it, for a preset."""
     path = file_path(destination)
     model, suffix = preset.model, path.suffix.lower()
     writers = {suffix: own.write for suffix, own in model.formats.items() if own.write}
@@ -32,7 +38,11 @@ def save_run(destination: object, preset: Preset, progress: Progress) -> None:
             )
     elif suffix == ".toml":
         tables = {name: progress.state[name] for name, array in model.arrays.items() if array.table}
-        save_preset(path, replace(preset, state=tables | preset.state))
+        preset = replace(preset, state=tables | preset.state)
+        if (built := built_start()) is not None:
+            kept = [name for name, a in model.arrays.items() if not (a.table or a.output)]
+            preset = preset.with_overrides(state={name: built[name] for name in kept})
+        save_preset(path, preset)
     else:
         _write(path, writers[suffix](preset.params, progress.state, preset.title, progress.steps))
 

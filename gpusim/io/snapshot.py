@@ -21,7 +21,7 @@ from gpusim.io.preset_file import parse_toml, preset_from_document, preset_text
 from gpusim.io.stored_history import HISTORY, history_entries, read_history
 from gpusim.io.stored_trails import TRAILS, read_trails
 
-FORMAT = 2
+FORMAT = 3
 MAX_UNPACKED_BYTES = 2**32  # bytes, unpacked
 START = "start."  # prefix of the preset's own starting arrays, which a restart needs
 LAST_EDIT = "last_edit."  # prefix of its step and time, and of the measures then
@@ -56,9 +56,10 @@ class Progress:
         if self.history is None:
             return None
         history = self.history.with_start()
-        is_here = (backend, device, RELEASE) == (self.backend, self.device, self.release)
+        made_on = self.device or device  # a picture names none, unless it was asked to
+        is_here = (backend, device, RELEASE) == (self.backend, made_on, self.release)
         if not (is_here or history.made_elsewhere) and history.end > history.start.place.step:
-            history.made_elsewhere = f"{self.device} by gpusim {self.release}"
+            history.made_elsewhere = f"{self.device or self.backend} by gpusim {self.release}"
         return history
 
 
@@ -81,13 +82,13 @@ def write_snapshot(path: Path, preset: Preset, progress: Progress) -> None:
     history = progress.history
     if history is not None and (history.entries or history.end > history.start.place.step):
         whole = entries | history_entries(history)
-        if (
-            sum(getattr(values, "nbytes", 0) for values in whole.values())
-            < MAX_UNPACKED_BYTES - 2**27
-        ):
-            entries = whole
-        else:
-            warn(f"{path}: its history is left out, or it would be too large to open again")
+        size = sum(getattr(values, "nbytes", 0) for values in whole.values())
+        if size >= MAX_UNPACKED_BYTES - 2**27:
+            raise GpusimError(
+                f"{path}: with its history it would be too large to open again; "
+                "sim.copy(plain=True).save(...) leaves that out"
+            )
+        entries = whole
     with atomic_write(path) as file:
         np.savez(file, **entries)
 
@@ -101,6 +102,8 @@ def read_snapshot(path: Path, model: Model[Any] | None = None) -> tuple[Preset, 
             "upgrade gpusim to open it"
         )
     document = parse_toml(_scalar(entries, "preset", str).encode(errors="replace"))
+    if version == 1 and document.get("model") == "gravity":  # it knew no other way to merge
+        document["params"] = {"merge_by": "position"} | document.get("params", {})
     start = {key.removeprefix(START): entries[key] for key in entries if key.startswith(START)}
     preset = preset_from_document(path.stem, document | {"state": start}, model)
 

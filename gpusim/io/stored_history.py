@@ -137,8 +137,9 @@ def _checked_edit(preset: Preset, edit: Any) -> tuple[Preset, Set | StateEdit]:
             return after, Set(
                 params, {name: getattr(after.look, name) for name in look or {}}, given
             )
-        case Add(arrays, where_room) if particles:
-            return preset, Add(_whole_arrays(particles, arrays), bool(where_room))
+        case Add(arrays, where_room, names) if particles:
+            edit = Add(_whole_arrays(particles, arrays), bool(where_room), names)
+            return preset.after_adding(edit), edit
         case Remove(np.ndarray(ndim=1) as rows) if particles and rows.dtype.kind == "i":
             return preset, edit
         case Assign(int(row), arrays) if particles:

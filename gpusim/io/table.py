@@ -1,16 +1,27 @@
-"""CSV tables that grow a row at a time."""
+"""Tables as text: reading them as people save them, and writing them a row at a time."""
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from gpusim.core.errors import GpusimError
 from gpusim.io.open_elsewhere import wait_until_closed
 from gpusim.io.output import atomic_write, writing
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet would compute such a cell
+DELIMITERS = ",;\t| "
+HEADER_WITHIN = 100  # lines from the top
+MAX_TABLE_BYTES = 2**29
+ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]  # of a file with no BOM, in the order tried
+BOM = "\ufeff"
+# Between spaces: a heading, and any unit in brackets after it.
+_SPACED_HEADING = re.compile(r"""("[^"]*"|[^\s([]+)((?:\s*(?:\([^)]*\)|\[[^]]*\]))?)""")
 
 
 class Dialect(NamedTuple):
@@ -31,10 +42,97 @@ class Dialect(NamedTuple):
         return text.replace(".", self.decimal) if isinstance(value, float) else text
 
     def encode(self, text: str) -> bytes:
-        return text.encode(self.encoding, "surrogateescape")
+        return text.encode(self.encoding, "replace")
 
 
 OWN_DIALECT = Dialect()
+
+
+class Record(NamedTuple):
+    line: int  # the number of its last line
+    cells: list[str]
+    text: str  # as it stands in the file
+
+    @property
+    def is_blank(self) -> bool:
+        return not "".join(self.cells).strip()
+
+    @property
+    def is_comment(self) -> bool:
+        """A spreadsheet's #N/A or ##### is a cell with no value, and no comment."""
+        return self.text.lstrip()[:1] == "#" and not re.fullmatch(
+            r"#(#{2,}|N/A|[A-Z/0]+[!?])", self.cells[0].strip()
+        )
+
+
+class TextTable(NamedTuple):
+    """What a file holds. The dialect's decimal mark is left to the caller, who knows the cells."""
+
+    dialect: Dialect
+    above: str  # a BOM and a title, if any
+    header: Record
+    body: Iterator[Record]
+
+
+def read_table(path: Path, name_of: Callable[[str], str | None]) -> TextTable:
+    """Read a table whose header is the line with the most headings that `name_of` knows.
+
+    That also tells the delimiter, about which titles and decimal commas mislead `csv.Sniffer`.
+    """
+    from bs4 import UnicodeDammit
+
+    if path.stat().st_size > MAX_TABLE_BYTES:
+        raise GpusimError(f"it is larger than the limit of {MAX_TABLE_BYTES >> 20} MiB")
+    data = path.read_bytes() or b"\n"
+    decoded = UnicodeDammit(data, user_encodings=ENCODINGS)
+    if "\0" in (text := decoded.unicode_markup or ""):
+        raise GpusimError("it is not plain text; save it as CSV in UTF-8")
+    lines = io.StringIO(text, newline="")
+    top = list(itertools.islice(lines, HEADER_WITHIN)) or [""]
+
+    def fit(candidate: tuple[str, int]) -> tuple[int, int]:
+        delimiter, place = candidate
+        names = [name_of(heading) for heading in _headings(top[place], delimiter) if heading]
+        return len(set(names) - {None}), -names.count(None)
+
+    delimiter, place = max(itertools.product(DELIMITERS, range(len(top))), key=fit)
+    header = Record(place + 1, _headings(top[place], delimiter), top[place])
+    line_end = header.text[len(header.text.rstrip("\r\n")) :] or "\n"
+    return TextTable(
+        Dialect(delimiter, ".", line_end, str(decoded.original_encoding)),
+        BOM * (len(decoded.markup) < len(data)) + "".join(top[:place]),
+        header,
+        _records(itertools.chain(top[place + 1 :], lines), delimiter, header.line),
+    )
+
+
+def _headings(line: str, delimiter: str) -> list[str]:
+    bare = line.lstrip("#").rstrip("\r\n")  # numpy writes a header as a comment
+    if delimiter == " ":
+        return [name.strip('"') + unit for name, unit in _SPACED_HEADING.findall(bare)]
+    with suppress(csv.Error):
+        return next(csv.reader([bare], delimiter=delimiter, skipinitialspace=True))
+    return []
+
+
+def _records(lines: Iterable[str], delimiter: str, lines_above: int) -> Iterator[Record]:
+    taken: list[str] = []
+
+    def source() -> Iterator[str]:
+        for line in lines:
+            is_comment = not taken and line[:1] == "#"  # a quote there opens no cell
+            taken.append(line)
+            if delimiter == " ":
+                line = line.replace("\t", " ").rstrip(" \r\n")
+            yield line.replace('"', "") if is_comment else line
+
+    reader = csv.reader(source(), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield Record(lines_above + reader.line_num, cells, "".join(taken))
+            taken.clear()
+    except csv.Error as error:
+        raise GpusimError(f"line {lines_above + reader.line_num:,} is not CSV: {error}") from None
 
 
 def plain_text(value: Any) -> str:

@@ -8,12 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gpusim.core.arrays import State, in_3d
-from gpusim.core.columns import NAME, column_names, columns_of
 from gpusim.core.picture import Frame
 from gpusim.core.preset import Preset
 from gpusim.core.scaling import SIDES
+from gpusim.io.columns import NAME, STEP, column_names, columns_of, table_text
 from gpusim.io.output import writing
-from gpusim.io.particle_table import STEP, table_text
 
 TRAJECTORIES = (".gsd", ".csv")
 TYPE_ARRAYS = ("species", "kind", "type", "pinned")  # the first that a model has gives the types

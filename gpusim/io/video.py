@@ -15,7 +15,8 @@ from gpusim.io.output import GrowingFile, atomic_write, exclusive
 from gpusim.io.signals import uninterrupted
 from gpusim.io.writer_thread import WriterThread
 
-BT709 = 1  # FFmpeg's code for those primaries, that matrix and that transfer curve
+BT709 = 1  # FFmpeg's code for those primaries, which sRGB shares, and for that matrix
+SRGB = 13  # for the transfer curve of our pixels, IEC 61966-2-1
 LIMITED_RANGE = 1
 KEYFRAME_GAP = 30  # frames; each begins a fragment, which is safe on the disk once it is whole
 GIF_TICK = Fraction(1, 100)  # seconds; the unit of a GIF's delays
@@ -106,7 +107,8 @@ class VideoWriter:
             codec.pix_fmt = self._pixels
             codec.gop_size = KEYFRAME_GAP
             codec.color_range = LIMITED_RANGE
-            codec.colorspace = codec.color_primaries = codec.color_trc = BT709
+            codec.colorspace = codec.color_primaries = BT709
+            codec.color_trc = SRGB
             self._converter = _YuvConverter(self._pixels)
         else:
             codec.pix_fmt = "pal8"
@@ -162,14 +164,17 @@ class VideoWriter:
             ):
                 tags = {key.lower(): text for key, text in source.metadata.items()}
                 target.metadata.update(tags | dict(self.late_metadata))
-                stream = target.add_stream_from_template(source.streams.video[0], opaque=True)
-                stream.metadata.update(source.streams.video[0].metadata)  # it has the alpha flag
+                first = source.streams.video[0]
+                stream = target.add_stream_from_template(first, opaque=True)
+                stream.metadata.update(first.metadata)  # it has the alpha flag
+                if kind == "mov":  # or ProRes 4444 would be labeled 422, which has no alpha
+                    stream.codec_context.codec_tag = first.codec_context.codec_tag
                 for packet in source.demux():
                     if packet.size:
                         packet.stream = stream
                         target.mux(packet)
         except GpusimError as error:
-            warn(f"the video is whole, but it lacks the edits that were made during it: {error}")
+            warn(f"the video is whole, but it can't be opened as a run: {error}")
 
     def _encode(self, rgb: NDArray[np.uint8]) -> None:
         import av

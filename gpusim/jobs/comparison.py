@@ -20,6 +20,7 @@ class Comparison:
     source: str
     device: str
     by_step: tuple[Difference, ...]
+    fault: str = ""  # what went wrong, if it was no step's error
 
     @property
     def passed(self) -> bool:

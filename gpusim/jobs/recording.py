@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from gpusim.core.errors import GpusimError, about, warn
 from gpusim.core.look import FRAME_RATE, MAX_STEPS_PER_FRAME
 from gpusim.core.params import whole_number
-from gpusim.core.thousands import counted
+from gpusim.core.text import counted
 from gpusim.core.work import finish
 from gpusim.io.image import FrameFolder, exclusive_folder, write_png
 from gpusim.io.output import FOLDER_LOCK, checked_path, exclusive_output, names_folder
@@ -69,6 +69,7 @@ def record(
     from_step: int | None = None,
     each_frame: Callable[[Simulation], object] | None = None,
     twin: Kind | None = None,
+    embed: bool = False,
 ) -> Recorded:
     """Go to `from_step`, advance by `skip` steps, then write `frames` frames.
 
@@ -76,6 +77,7 @@ def record(
     for numbered PNGs. `loop` runs up to a second longer, and blends that end into the start.
     `frames=None` goes on to the end of the history. `each_frame(sim)` comes before each frame.
     `twin` shows a second run beside this one: `"nudge"`, `"cpu"`, or a parameter as `{"beta": 20}`.
+    `embed` puts the user's own arrays, names and text into the file's tags, so that it opens again.
     """
     kind, report = output_kind(path), _no_progress if progress is None else progress
     for name, function in ("progress", report), ("each_frame", each_frame or report):
@@ -105,16 +107,17 @@ def record(
         source.add_twin(twin)
         if frames is None and not loop:
             source.end_after(count)
-        tags = Tags(sim)
 
         if kind == ".png":
             for done in range(1, count):
                 source.advance()
                 report(done)
-            write_png(output, last := source.next_image(), tags.of(sim, sim.steps))
+            last = source.next_image()
+            write_png(output, last, Tags(sim, embed=embed).up_to(sim, sim.steps))
             report(count)
             return Recorded(output, last)
-        metadata = tags.of(sim, source.step_after(count))
+        tags, edits = Tags(sim, embed=embed), _last_edit(sim)
+        metadata = tags.unfinished() if each_frame else tags.up_to(sim, source.step_after(count))
         images = _looped(source, count) if loop else source.images(count)
         with (
             FrameFolder(output, metadata, each_frame is None)
@@ -124,8 +127,13 @@ def record(
             for done, image in enumerate(images, 1):
                 out.write(image)
                 report(done * wanted // count)
-            out.late_metadata = tags.late(sim)
+            if each_frame or _last_edit(sim) != edits:
+                out.late_metadata = tags.up_to(sim, sim.steps)
     return Recorded(output, image)
+
+
+def _last_edit(sim: Simulation) -> tuple[object, int]:
+    return sim.run_history.start.state, sim.run_history.last_number
 
 
 def frames_to_end(sim: Simulation, step: int, fps: float) -> int:

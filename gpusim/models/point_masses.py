@@ -53,17 +53,6 @@ def bodies_from_ink(params: Any, ink: Ink, random: np.random.Generator) -> State
     return {"position": scattered(ink, params.count, sides, random)}
 
 
-def span_of(position: Floats) -> float:
-    """The diagonal of the box around the bodies."""
-    return math.hypot(*np.ptp(position, axis=0)) if len(position) else 0.0
-
-
-def lengths_beyond(span: float, **parameters: float) -> dict[str, str]:
-    """For `Model.out_of_scale`: the lengths that are longer than the whole system."""
-    cause = f"is more than the {span:.3g} that the bodies span"
-    return {name: cause for name, length in parameters.items() if 0 < span < length}
-
-
 def arrow_time(radius: float, typical_speed: float) -> float:
     """A drag, or an arrow of velocity, is as long as the way that a body goes in this time."""
     return TYPICAL_ARROW * radius / max(typical_speed, 1e-6)

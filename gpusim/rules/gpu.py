@@ -68,6 +68,7 @@ class RulePasses(Passes[WorldParams]):
                     particle_count=len(rows),
                     query_count=len(rows),
                     tight=True,
+                    reach=0.0,  # unused, but a driver need not drop it
                 )
             self._values |= store.per_world(values)
 

@@ -11,7 +11,7 @@ from gpusim.core.edits import Add, Erase, Stroke
 from gpusim.core.interaction import Circle, Inspection, Line
 from gpusim.core.model import Clock
 from gpusim.core.params import Params, param
-from gpusim.core.thousands import counted
+from gpusim.core.text import counted
 from gpusim.rules.mistakes import user_place
 from gpusim.rules.parameters import WorldParams, torus_of, world_of
 from gpusim.rules.reference import Batch, Numbers, batches

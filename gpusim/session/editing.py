@@ -20,7 +20,7 @@ from gpusim.core.model import Model, Stepper
 from gpusim.core.names import names_of
 from gpusim.core.params import known_keys
 from gpusim.core.preset import Preset
-from gpusim.core.thousands import counted
+from gpusim.core.text import counted
 from gpusim.cpu.edits import edited
 from gpusim.session.model_change import with_model
 
@@ -91,6 +91,7 @@ def _apply_to_state(preset: Preset, stepper: Stepper, edit: StateEdit, kind: str
     model, params = preset.model, preset.params
     if (checked := _checked_edit(preset, stepper, edit)) is None:
         return Outcome(preset)
+    preset = preset.after_adding(checked) if isinstance(checked, Add) else preset
     if stepper.apply(checked):
         return Outcome(preset, record=(kind, checked))
     state = edited(model, params, checked_arrays(model.arrays, stepper.read()), checked)
@@ -137,6 +138,9 @@ def _completed(preset: Preset, stepper: Stepper, edit: Add) -> Add | None:
     model, params = preset.model, preset.params
     given = checked_arrays(model.arrays, _as_rows(model, edit.arrays))
     ((axis, count),) = axis_lengths(model.arrays, given).items()
+    if edit.names is not None and len(edit.names) != count:
+        named, bodies = counted(len(edit.names), "name"), counted(count, "body", "bodies")
+        raise GpusimError(f"there {'is' if len(edit.names) == 1 else 'are'} {named} for {bodies}")
     if not count:
         return None
     if axis in params.declared():
@@ -150,7 +154,7 @@ def _completed(preset: Preset, stepper: Stepper, edit: Add) -> Add | None:
     if len(given) < len(model.particle_arrays):
         random = np.random.default_rng([preset.seed, stepper.steps, stepper.particle_count])
         given = model.start(params, random, given) | given
-    return Add({name: given[name] for name in model.particle_arrays}, edit.where_room)
+    return Add({name: given[name] for name in model.particle_arrays}, edit.where_room, edit.names)
 
 
 def _as_rows(model: Model[Any], arrays: Any) -> dict[str, Any]:

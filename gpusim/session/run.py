@@ -314,6 +314,17 @@ class Run:
         self._replay(now)
         return self
 
+    def built_start(self) -> State | None:
+        """The state in which the user finished building this run's start, if they edited that."""
+        if (step := self.history.last_building_step()) is None:
+            return None
+        if step == self.settled_stepper().steps and not self.stepper.failure:
+            return self.stepper.read()
+        history = replace(self.history.with_start(), made_elsewhere="", quiet=True)
+        copy = Run.restored(self.backend, history, step)
+        finish(copy.stepping(step - copy.stepper.steps))
+        return copy.checked_stepper().read()
+
     def progress(self) -> Progress:
         """For a file or a copy."""
         state = self.checked_stepper().read()

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gpusim.core.arrays import State
-from gpusim.core.columns import NAME, columns_of
 from gpusim.core.edits import Add, Edit, Remove, Set
 from gpusim.core.errors import GpusimError
 from gpusim.core.given_state import chosen_params, suited_params
@@ -21,11 +20,11 @@ from gpusim.core.params import whole_number
 from gpusim.core.picture import Picture
 from gpusim.core.preset import Preset
 from gpusim.core.work import Work, finish
+from gpusim.io.columns import NAME, columns_of, has_names
 from gpusim.io.given_state import GivenState, edited_state
 from gpusim.io.saving import save_run
 from gpusim.io.sources import FilePath, Source, open_source, required_model
 from gpusim.render.renderer import DEFAULT_SIZE, Renderer
-from gpusim.session.adding import arrays_and_names, with_names_of_last
 from gpusim.session.backend import Backend
 from gpusim.session.editing import advice_on_setting
 from gpusim.session.notebook import notebook_html
@@ -236,10 +235,10 @@ class Simulation:
 
         In gravity, orbital elements may stand for position and velocity, and `name` names them.
         """
-        placed, names = arrays_and_names(self.preset, lambda: self.state, arrays)
-        self.apply(Add(placed))
-        if names:
-            self.set(names=with_names_of_last(self.params, self.state, names))
+        model = self.preset.model
+        named = arrays.pop(NAME, None) if has_names(model) else None
+        names = None if named is None else [str(name) for name in np.atleast_1d(named)]
+        self.apply(Add(model.placed(self.params, lambda: self.state, arrays), names=names))
 
     def remove(self, rows: ArrayLike) -> None:
         """Remove particles, given by row or by a mask. The others keep their order."""
@@ -290,11 +289,16 @@ class Simulation:
             return Renderer(device, size).image(self.picture(), self.look)
 
     def save(self, path: FilePath) -> None:
-        """Write a snapshot (`.npz`), the preset (`.toml`), a table (`.csv`) or the model's own."""
+        """Write a snapshot (`.npz`), the start (`.toml`), a table (`.csv`) or the model's own."""
         with self.backend.active():
             progress = self.open_run().progress()
             finish(self.open_run().checking_drift(1))
-        save_run(path, self.preset, progress)
+        save_run(path, self.preset, progress, self.built_start)
+
+    def built_start(self) -> State | None:
+        """See `Run.built_start`."""
+        with self.backend.active():
+            return self.open_run().built_start()
 
     def copy(self, backend: str | None = None, *, plain: bool = False) -> Self:
         """An independent run at the same step. A `plain` one has no keys and no history."""

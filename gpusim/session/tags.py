@@ -3,31 +3,29 @@
 from dataclasses import replace
 
 from gpusim.core.history import Place
-from gpusim.io.metadata import history_metadata, metadata_of
+from gpusim.io.metadata import SEVERAL_RUNS, UNFINISHED, history_tag, preset_tags
 from gpusim.session.simulation import Simulation
 
 
 class Tags:
-    """Create it before the first frame, so that `late` can tell whether the run was edited."""
+    """The tags of a recording that begins now. `embed` allows the user's own arrays and texts."""
 
-    def __init__(self, sim: Simulation) -> None:
-        self._preset, self._at_first = sim.preset, _last_edit(sim)
+    def __init__(self, sim: Simulation, *, embed: bool = False) -> None:
+        self._embed, self._first_step = embed, sim.steps
+        self._start = sim.run_history.start.state
+        self._of_preset = preset_tags(sim.preset, embed=embed)
 
-    def of(self, sim: Simulation, last_step: int) -> dict[str, str]:
-        history = sim.run_history.with_checkpoints()
-        entries = history.between(history.start.place, Place(last_step))
+    def unfinished(self) -> dict[str, str]:
+        """What to write first, while the edits that the recording will show are still to come."""
+        return self._of_preset | {"history": UNFINISHED}
+
+    def up_to(self, sim: Simulation, last_step: int) -> dict[str, str]:
+        """The tags that give the run from the recording's first frame to that step."""
+        history, backend = sim.run_history.with_checkpoints(), sim.backend
+        start = history.start
+        if start.state is not self._start and not 0 < start.place.step <= self._first_step:
+            return self._of_preset | {"history": SEVERAL_RUNS}
+        entries = history.between(start.place, Place(last_step))
         history = replace(history, entries=entries, end=last_step)
-        backend = sim.backend
-        return metadata_of(self._preset) | history_metadata(
-            history, backend.name, backend.device_name
-        )
-
-    def late(self, sim: Simulation) -> dict[str, str]:
-        """For a video during which the run was edited."""
-        if _last_edit(sim) == self._at_first:
-            return {}
-        return Tags(sim).of(sim, sim.steps)
-
-
-def _last_edit(sim: Simulation) -> tuple[object, int]:
-    return sim.run_history.start.state, sim.run_history.last_number
+        text = history_tag(history, backend.name, backend.device_name, embed=self._embed)
+        return self._of_preset | {"history": text}

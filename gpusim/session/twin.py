@@ -65,7 +65,7 @@ class Twin:
             params = leader.preset.with_overrides(params={typed: value}).params
             name = known_name(typed, params.declared())
             self.kind = self._params = {name: getattr(params, name)}
-        elif self.kind == CPU and leader.on_cpu:
+        elif self.kind == CPU and leader.backend.gpu is None:
             raise GpusimError("this run is the CPU reference itself; its twin needs it on a GPU")
         self.restarts = any(leader.params.declared()[name].restarts for name in self._params)
         self._clear_failure()
@@ -173,7 +173,10 @@ class Twin:
         return Run.started(self.leader.backend, start.preset.with_overrides(params=self._params))
 
     def _changed_run(self) -> Run:
-        leader, self._captions = self.leader, ("GPU", "CPU reference")
+        leader, self._captions = (
+            self.leader,
+            ("CPU" if self.leader.on_cpu else "GPU", "CPU reference"),
+        )
         preset, backend = leader.preset.with_overrides(params=self._params), leader.backend
         state = in_declared_types(preset.model.arrays, leader.state)
         if self.kind == NUDGE:

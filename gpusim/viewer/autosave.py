@@ -15,7 +15,6 @@ from gpusim.viewer.capture import new_file
 
 DELAY = 2.0  # seconds from an edit to its saving
 TIME_SHARE = 0.02  # the most that saving may take of the window's time
-KEPT = 20  # files; older ones are deleted
 
 
 def folder() -> Path:
@@ -61,8 +60,6 @@ class Autosave:
         with about("the unsaved run could not be kept"):
             if self._path is None:
                 folder().mkdir(parents=True, exist_ok=True)
-                for old in list(left_behind())[KEPT - 1 :]:
-                    delete(old)
                 self._path = self._lock.enter_context(new_file(run.preset, ".npz", folder()))
             with run.backend.active():
                 run = run.usable()

@@ -34,17 +34,17 @@ def new_file(preset: Preset, suffix: str, folder: Path = Path()) -> Iterator[Pat
         yield path
 
 
-def write_picture(path: Path, view: View, playback: Playback) -> None:
+def write_picture(path: Path, view: View, playback: Playback, *, embed: bool) -> None:
     sim = playback.sim
-    write_png(path, view.image_later(playback)(), Tags(sim).of(sim, sim.steps))
+    write_png(path, view.image_later(playback)(), Tags(sim, embed=embed).up_to(sim, sim.steps))
 
 
 class Recording:
     """A video of what one view shows, less the odd row or column that H.264 can't hold."""
 
-    def __init__(self, view: View, playback: Playback) -> None:
+    def __init__(self, view: View, playback: Playback, *, embed: bool = False) -> None:
         sim, self._alpha = playback.sim, playback.sim.look.transparent
-        self.view, self.frames = view, 0
+        self.view, self.frames, self._tags = view, 0, Tags(sim, embed=embed)
         self._pending: Callable[[], NDArray[np.uint8]] | None = None  # fetches the last frame
         self._size = view.size[0] // 2 * 2, view.size[1] // 2 * 2
         with ExitStack() as opened:
@@ -56,7 +56,7 @@ class Recording:
                     self.path,
                     self._size,
                     FRAME_RATE,
-                    Tags(sim).of(sim, sim.steps),
+                    self._tags.unfinished(),
                     alpha=self._alpha,
                 )
             )
@@ -73,7 +73,7 @@ class Recording:
     def close(self, sim: Simulation) -> None:
         with self._opened:
             self._write_pending()
-            self._writer.late_metadata = Tags(sim).of(sim, sim.steps)
+            self._writer.late_metadata = self._tags.up_to(sim, sim.steps)
 
     def _write_pending(self) -> None:
         fetch, self._pending = self._pending, None

@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 from gpusim.core.look import FRAME_RATE
 from gpusim.core.picture import Cells, Picture, Points
 from gpusim.core.preset import Preset
-from gpusim.core.thousands import counted
+from gpusim.core.text import counted
 from gpusim.render.theme import Theme
 from gpusim.viewer.canvas import Canvas
 from gpusim.viewer.gui import card, color, em, heading, paragraph

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from gpusim.core.arrays import State, in_3d
 from gpusim.core.edits import Assign
-from gpusim.core.errors import GpusimError
+from gpusim.core.errors import GpusimError, about
 from gpusim.core.interaction import Inspection, Line, Shape, moved, relative_to
 from gpusim.core.names import joined_names, names_of
-from gpusim.core.thousands import NO_SEPARATOR, has_mark
+from gpusim.core.numbers import typed_number
 from gpusim.render.camera import Camera
 from gpusim.viewer.camera_moves import framing, panned, scaled
 from gpusim.viewer.player import Player
@@ -163,14 +163,9 @@ class Selection:
 
 
 def _number(name: str, typed: str) -> float:
-    if has_mark(typed):
-        raise GpusimError(f"{name} = {typed}: {NO_SEPARATOR}")
-    try:
-        number = float(typed)
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise GpusimError(f"{name} = {typed}: it should be a number such as 0.5 or 3e-6")
+    with about(f"{name} = {typed}"):
+        if not math.isfinite(number := typed_number(typed)):
+            raise GpusimError("it should be a number such as 0.5 or 3e-6")
     return number
 
 

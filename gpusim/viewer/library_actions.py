@@ -64,7 +64,8 @@ def save_to(workspace: Workspace, path: Path, *, overwrite: bool) -> None:
         raise GpusimError("Leave the explorer first, or save its parent there with S")
     with exclusive_output(path, _suffixes(workspace), overwrite=overwrite):
         if path.suffix.lower() == ".png":
-            write_picture(path, workspace.canvas.view, workspace.player.playback)
+            view, playback = workspace.canvas.view, workspace.player.playback
+            write_picture(path, view, playback, embed=workspace.embed)
         else:
             workspace.player.sim.save(path)
     workspace.note_saved(path)

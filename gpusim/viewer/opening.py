@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from gpusim.core.errors import GpusimError, warn
+from gpusim.gpu import nvidia
 from gpusim.gpu.context import open_device
 from gpusim.io.sources import Source
 from gpusim.render.renderer import checked_size
@@ -65,6 +66,8 @@ def window_for(
                 f"the window runs on {window.device.name}, not on device {device} ({wanted}): "
                 "the system chooses a window's GPU"
             )
+        elif window.device.profile.kind == "software" and nvidia.why_unused():
+            warn(f"the window runs on the slow {window.device.name}, not on the NVIDIA card")
         yield window
     finally:
         window.destroy()

@@ -174,7 +174,7 @@ class Panel:
 
     def _change_look(self, name: str, value: Any, first: bool) -> None:
         self._player.actions.add(
-            partial(self._player.set_look, first=first, **{name: value}), anytime=True
+            partial(self._player.set_look, first=first, is_work=True, **{name: value}), anytime=True
         )
 
     def _change_entry(self, name: str, cell: tuple[int, int], value: Any, first: bool) -> None:

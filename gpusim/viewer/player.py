@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.edits import Edit
+from gpusim.core.edits import Edit, Set
 from gpusim.core.errors import GpusimError
 from gpusim.core.history import History, Place
 from gpusim.core.look import CAMERA
@@ -89,7 +89,7 @@ class Player:
         self._adopt(sim, sim.preset)
 
     def restart(self, seed: Any = None) -> None:
-        """With the same seed, what was built by hand before the first step comes back."""
+        """With the same seed, what was built by hand comes back."""
         with self._undoable(is_work=False):
             self._reset(seed)
 
@@ -109,7 +109,10 @@ class Player:
         self.seeker.look |= PROJECTOR if self.projector else {}
         self.seeker.go_to(max(step, self.sim.run_history.start.place.step))
 
-    def set_look(self, *, first: bool = True, undoable: bool = True, **changes: Any) -> None:
+    def set_look(
+        self, *, first: bool = True, undoable: bool = True, is_work: bool = False, **changes: Any
+    ) -> None:
+        """`is_work` marks a value that the user set with care, as opposed to a key's toggle."""
         before = self.sim.look
         if "spin" in changes:  # go on from where the camera has drifted to
             drift = (before.spin - before.with_values(changes).spin) * self.playback.seconds
@@ -125,7 +128,7 @@ class Player:
             self.undo_stack.push(last, keep_redo=earlier.keys() <= VIEWING)
         last.values.update(earlier | last.values)
         last.entries.append(self.sim.run_history.newest_at(self.sim.steps))
-        if earlier.keys() - VIEWING:
+        if is_work and earlier.keys() - VIEWING:
             self.autosave.edited()
 
     def set_rule(self, changes: dict[str, Any], *, first: bool = True) -> None:
@@ -239,6 +242,11 @@ class Player:
 
     def _reset(self, seed: Any = None) -> None:
         built = self.built if seed is None else []
+        if seed is None and self.sim.run_history.last_building_step():  # while it played
+            arrays, state = self.sim.preset.model.arrays, self.sim.built_start() or {}
+            built.append(
+                Set(state={n: values for n, values in state.items() if not arrays[n].table})
+            )
         self.sim.reset(seed)
         if seed is not None and (brush := self.sim.preset.brush) is not None and brush.sets:
             self.sim.set(**{name: self.sim.params.declared()[name].default for name in brush.sets})
@@ -284,7 +292,8 @@ class Player:
         self._built_earlier = earlier.built
         self._history = self.sim.run_history
         self.changed_from = min(self.changed_from, history.first_difference(self._history))
-        if self._history.entries or self._history.keys is not self.opened.keys:
+        has_edits = any(entry.changes_run for entry in self._history.entries)
+        if has_edits or self._history.keys is not self.opened.keys:
             self.autosave.edited()
         self.seek(earlier.bookmark.step)
         return present

@@ -9,7 +9,7 @@ from typing import Any
 from gpusim.core.look import FRAME_RATE
 from gpusim.core.model import Model
 from gpusim.core.preset import Preset
-from gpusim.core.thousands import counted
+from gpusim.core.text import counted
 from gpusim.io.lesson import Lesson
 from gpusim.io.library import entry_of, remember
 from gpusim.io.saving import save_preset
@@ -48,6 +48,7 @@ class Workspace:
         self.library: Library | None = None
         self.named_models: dict[str, Model[Any]] = {}  # the user's own that have run here
         self.text_size = 1.0
+        self.embed = False  # pictures and videos may hold the user's own arrays and texts
         self.panel_open = self.help_open = False
         self.single_step_due = self._rewinding = self._paused_before_exploring = False
         self.offered = autosave.left_behind() if tour is None else {}  # runs that were not saved
@@ -198,9 +199,11 @@ class Workspace:
         self.note_saved(path)
 
     def note_saved(self, path: Path) -> None:
-        """A snapshot holds all the unsaved work, and a preset does unless particles were edited."""
-        suffix, history = path.suffix.lower(), self.player.sim.history
-        if suffix == ".npz" or (suffix == ".toml" and not any(e.changes_state for e in history)):
+        """A snapshot holds all the unsaved work. A preset lacks the edits after its start."""
+        suffix, history = path.suffix.lower(), self.player.sim.run_history
+        built = history.last_building_step() or 0
+        has_later_edits = any(e.changes_state and e.step > built for e in history.entries)
+        if suffix == ".npz" or (suffix == ".toml" and not has_later_edits):
             self.player.autosave.saved()
         remember(path)
         self._keep_thumbnail(path)
@@ -214,14 +217,16 @@ class Workspace:
 
     def save_picture(self) -> None:
         with capture.new_file(self.player.sim.preset, ".png") as path:
-            capture.write_picture(path, self.canvas.view, self.player.playback)
+            capture.write_picture(path, self.canvas.view, self.player.playback, embed=self.embed)
         self.note_saved(path)
 
     def toggle_video(self) -> None:
         if self.canvas.recording is not None:
             self.stop_video()
             return
-        self.canvas.recording = capture.Recording(self.canvas.view, self.player.playback)
+        self.canvas.recording = capture.Recording(
+            self.canvas.view, self.player.playback, embed=self.embed
+        )
         self.player.actions.show_message(f"Recording {self.canvas.recording.path}; V stops")
 
     def stop_video(self) -> None:

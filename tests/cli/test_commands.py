@@ -1,4 +1,5 @@
 import json
+import re
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -47,7 +48,8 @@ def test_record_counts_seconds_and_needs_leave_to_overwrite(cli):
 def test_compare_without_a_source_passes_for_every_model(cli):
     outcome = cli("compare", "--steps", 1, "--json")
     assert outcome.status == 0
-    assert [report["source"].split("/")[0] for report in json.loads(outcome.out)] == list(MODELS)
+    sources = [report["source"] for report in json.loads(outcome.out)]
+    assert list(dict.fromkeys(re.split("[/,]", source)[0] for source in sources)) == list(MODELS)
 
 
 def test_compare_fails_with_status_1_for_a_wrong_shader(cli, break_shader):
@@ -133,14 +135,10 @@ def test_a_whole_number_may_be_written_in_any_way_that_is_clear(cli, text, seed)
     assert tomllib.loads(cli("show", "pps", "--seed", text).out)["seed"] == seed
 
 
-@pytest.mark.parametrize(
-    ("length", "count", "noted"),
-    [("--seconds 1.500 --fps 2", 3, True), ("--seconds 0.125 --fps 23.976", 3, False)],
-)
-def test_a_point_that_may_be_a_thousands_mark_gets_a_note(cli, length, count, noted):
-    done = cli("record", "pps/classic", "-o", "take.v2/", "--size", "16x16", *length.split())
-    assert len(list(Path("take.v2").iterdir())) == count
-    assert ("thousands mark" in done.err) == noted
+@pytest.mark.parametrize("length", ["--seconds 1.500 --fps 2", "--seconds 0.125 --fps 23.976"])
+def test_a_point_in_a_length_or_a_rate_is_a_decimal_point(cli, length):
+    cli("record", "pps/classic", "-o", "take.v2/", "--size", "16x16", *length.split())
+    assert len(list(Path("take.v2").iterdir())) == 3
 
 
 def test_compare_refuses_a_plot_that_is_being_written_before_it_begins(cli):

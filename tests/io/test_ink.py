@@ -84,13 +84,13 @@ def test_blank_damaged_and_huge_pictures_are_refused(tmp_path, monkeypatch):
     Image.new("RGB", (9, 9), "white").save(tmp_path / "blank.png")
     Image.new("1", (200, 200)).save(tmp_path / "huge.png")
     (tmp_path / "cut.png").write_bytes((tmp_path / "blank.png").read_bytes()[:45])
-    (tmp_path / "sheet.xlsx").touch()
+    (tmp_path / "sheet.xlsx").write_bytes(b"PK\3\4\0\0")
     monkeypatch.setattr("gpusim.io.ink.MAX_PIXELS", 10_000)
     causes = {
         "blank.png": "blank",
         "cut.png": "damaged",
         "huge.png": "limit",
-        "sheet.xlsx": "file type",
+        "sheet.xlsx": "save it as CSV",
     }
     for name, cause in causes.items():
         with pytest.raises(gpusim.GpusimError, match=f"{name}: .*{cause}"):

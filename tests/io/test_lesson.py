@@ -53,7 +53,7 @@ def test_the_manuals_lesson_is_sound(tmp_path):
         ('[[stops]]\nsource = "lesson.toml"', "it is a lesson"),
         (f'{FIRST}captoin = "x"', "did you mean 'caption'"),
         (f"{FIRST}seconds = 0", "stop 1: seconds = 0.0: it should be between 1"),
-        (f'{FIRST}seconds = "2 min"', "stop 1: seconds = '2 min'"),
+        (f'{FIRST}seconds = "2 min"', "stop 1: seconds = 2 min"),
         (f"{FIRST}params.betta = 3", "did you mean 'beta'"),
         (f"{FIRST}params = 3", "params.NAME"),
         (f"{FIRST}zoom = 3", "look.zoom"),

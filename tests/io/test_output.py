@@ -10,7 +10,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import filelock
 import pytest
 
 from gpusim.core.errors import GpusimError, RunError
@@ -103,14 +102,23 @@ def test_a_name_that_windows_would_take_for_a_hidden_stream_is_refused(tmp_path)
         check_output(tmp_path / "10:30.mp4", [".mp4"])
 
 
-def test_a_file_system_without_locks_is_written_with_a_warning(tmp_path, monkeypatch):
-    def no_locks(*_, **__):
-        raise OSError(errno.ENOLCK, "No locks available")
+@pytest.mark.skipif(sys.platform == "win32", reason="needs flock")
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS])
+def test_without_flock_a_killed_jobs_lock_blocks_nothing(tmp_path, monkeypatch, code):
+    import fcntl
 
-    monkeypatch.setattr(filelock.FileLock, "acquire", no_locks)
-    with pytest.warns(UserWarning, match="cannot be locked"):
-        write(tmp_path / "a.csv")
-    assert (tmp_path / "a.csv").read_bytes() == b"new"
+    def no_locks_here(descriptor, how, usual=fcntl.flock):
+        if os.fstat(descriptor).st_ino in [path.stat().st_ino for path in tmp_path.iterdir()]:
+            raise OSError(code, "No locks available")
+        usual(descriptor, how)
+
+    monkeypatch.setattr(fcntl, "flock", no_locks_here)
+    (tmp_path / ".a.csv.gpusim.lock").write_text("4242\nanother-node\n")
+    write(tmp_path / "a.csv")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"new"]
+    with exclusive(tmp_path / "a.csv"), pytest.raises(GpusimError, match="another run"):
+        in_another_thread(write, tmp_path / "a.csv")
 
 
 def test_the_lock_covers_hard_links(tmp_path):

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpusim.core.errors import GpusimError, RunError
-from gpusim.io.stored_table import read_table
 from gpusim.io.table import Table, cell_text, csv_line
+from gpusim.jobs.sweeps.stored_rows import StoredTable
 
 
 @given(st.floats(allow_nan=False) | st.integers())
@@ -35,7 +35,7 @@ def test_file_cut_at_any_byte_keeps_exactly_its_whole_rows(tmp_path):
     for length in range(ends[0] - 1, len(whole) + 1):
         path.write_bytes(whole[:length])
         kept = sum(end <= length for end in ends[1:])
-        stored = read_table(path, columns)
+        stored = StoredTable(path, columns)
         found, cut = stored.rows(columns, ["value"])
         assert [row for line, row in found.items() if line != cut] == rows[:kept]
         table = stored.reopen(".", drop=cut)
@@ -60,13 +60,13 @@ def test_file_cut_at_any_byte_keeps_exactly_its_whole_rows(tmp_path):
 def test_unreadable_table_is_refused_with_its_cause(tmp_path, data, cause):
     (tmp_path / "table.csv").write_bytes(data)
     with pytest.raises(GpusimError, match=cause):
-        read_table(tmp_path / "table.csv", ["a", "b"]).rows(["a", "b"], ["b"])
+        StoredTable(tmp_path / "table.csv", ["a", "b"]).rows(["a", "b"], ["b"])
 
 
 def test_heading_may_be_in_words_unless_the_plain_name_is_there_too(tmp_path):
     (tmp_path / "table.csv").write_text("Flat Force,longest path,longest_path\n1,2,3\n")
     names = ["flat_force", "longest_path"]
-    rows, _ = read_table(tmp_path / "table.csv", names).rows(names, names)
+    rows, _ = StoredTable(tmp_path / "table.csv", names).rows(names, names)
     assert rows == {2: {"flat_force": "1", "longest_path": "3"}}
 
 

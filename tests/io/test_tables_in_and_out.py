@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 
 import gpusim
 from gpusim.io import particle_table
+from gpusim.io.table import MAX_TABLE_BYTES
 from gpusim.models import MODELS
 from tests.helpers import assert_same_state, contract_of
 
 CLEAN = "name,x,y,vx,vy,mass\nSun,0,0,0,-0.125,1000\nB\u00e9b\u00e9,10.5,0,0,9.75,0.002\n"
 SOURCE = "gravity/pythagorean"
 
-pytestmark = pytest.mark.filterwarnings("ignore:the given state needs")
+pytestmark = pytest.mark.filterwarnings("error")
 
 
 def opened(tmp_path, text, encoding="utf-8", source=SOURCE, name="bodies.csv", **params):
@@ -42,7 +43,7 @@ def test_a_table_reads_back_to_the_same_bits(name, backend, tmp_path):
     st.sampled_from(["float32", "float64"]),
 )
 def test_any_number_keeps_its_bits(tmp_path_factory, numbers, dtype):
-    params = {"integrator": "leapfrog", "dtype": dtype}
+    params = {"integrator": "leapfrog", "dtype": dtype, "dt": 1}
     sim = gpusim.Simulation(SOURCE, state={"position": np.outer(numbers, [1, -1])}, **params)
     sim.save(path := tmp_path_factory.mktemp("table") / "out.csv")
     assert_same_state(gpusim.Simulation(SOURCE, state=path, **params).state, sim.state)
@@ -63,9 +64,18 @@ def each_line(change):
         (CLEAN.replace(",", ";"), "utf-8"),
         (CLEAN.replace(",", " , ").rstrip(), "utf-8"),
         ("# " + CLEAN.replace(",", "  "), "utf-8"),
-        (CLEAN.replace("name,x,y,vx,vy,mass", "Name,X (AU),Y [AU],VX,Vy, Mass "), "utf-8"),
+        (CLEAN.replace("name,x,y,vx,vy,mass", "Name,X,Y,VX,Vy, Mass "), "utf-8"),
+        (CLEAN.replace("x,y,vx,vy,mass", "pos_x,Position Y,v_x,y velocity,M"), "utf-8"),
+        (CLEAN.replace("vx,vy,mass", "u,v,masses"), "utf-8"),
+        (CLEAN, "cp1252"),
         ("My system, by mass and x\n\n" + CLEAN.replace("\n", "\n,,,,,\n\n"), "utf-8"),
-        (CLEAN.replace(",", " ").replace("x y", "x [AU] y (in AU)"), "utf-8"),
+        ("# " + CLEAN.replace(",", " ") + "#Jupiter 5.2 0 0 2.7 0.001\n", "utf-8"),
+        (CLEAN.replace("1000\n", '1000\n# the "planet, x\n#---\n') + "Made by me\n", "utf-8"),
+        (CLEAN.replace(",", " ").replace("1000\n", "1000  # a star\n"), "utf-8"),
+        (" " + CLEAN.replace(",", " ").replace("Sun", "0 Sun").replace("\nB", "\n1 B"), "utf-8"),
+        ("," + CLEAN.replace("Sun", "0,Sun").replace("\nB", "\n1,B"), "utf-8"),
+        (CLEAN.replace("name", "id"), "utf-8"),
+        (each_line(lambda line: line + ",\u00e9toile"), "cp1252"),
         ("sep=;\n" + CLEAN.replace(",", ";"), "utf-8"),
         (each_line(lambda line: f'"{line}","a, note",'.replace(",", '","', 5)), "utf-8"),
         (each_line(lambda line: ",".join(reversed(line.split(",")))), "utf-8"),
@@ -75,14 +85,13 @@ def each_line(change):
         ),
     ],
 )
-def test_a_table_as_people_save_it_gives_what_a_clean_one_does(tmp_path, text, encoding, recwarn):
-    clean, sim = opened(tmp_path, CLEAN), opened(tmp_path, text, encoding, name="OTHER.CSV")
+def test_a_table_as_people_save_it_gives_what_a_clean_one_does(tmp_path, text, encoding):
+    clean, sim = opened(tmp_path, CLEAN), opened(tmp_path, text, encoding, name="OTHER.DAT")
     assert_same_state(sim.table(), clean.table())
     assert (
         clean.table()["mass"].tolist() == [1000, 0.002]
         and clean.params.name_of(1) == "B\u00e9b\u00e9"
     )
-    assert not [note for note in recwarn if "column" in str(note.message)]
 
 
 @pytest.mark.parametrize(
@@ -94,14 +103,28 @@ def test_a_table_as_people_save_it_gives_what_a_clean_one_does(tmp_path, text, e
         ("Title\n\n" + CLEAN.replace("0.002", "-1"), "line 5, column mass: -1 should be between 0"),
         (CLEAN.replace("9.75", "NaN"), "line 3, column vy: nan is no finite number"),
         (CLEAN.replace("10.5", "10,5"), "line 3 has more cells .* semicolons"),
-        (CLEAN.replace("vy", "speed"), "a column vx, and none vy"),
+        (CLEAN.replace("vy", "speed"), "'speed' is unknown, and the table has no vy"),
+        (CLEAN.replace("mass", "weight"), "'weight' is unknown, and the table has no mass"),
+        (CLEAN.replace("mass", "mass_kg"), "'mass_kg' is unknown"),
+        (CLEAN.replace("vx,vy", "px,py"), "'px' is unknown, and the table has no vx, vy"),
+        ("x,y,z_km,vx,vy,m\n1,2,3,4,5,6\n", "'z_km' is unknown, and the table has no z"),
+        ("x,y,vx\n1,2,3\n", "a column vx, and none vy"),
+        (
+            CLEAN.replace("x,y", "x (km),y (km)", 1),
+            "column x .km.: this run has no unit to convert",
+        ),
+        (CLEAN.replace("Sun", "#1"), "line 2 may be a comment, or a particle whose name"),
+        ("x,y\n1,2\n#N/A,3\n", "line 3, column x: '#N/A' is no number"),
+        ("x y note\n1 2 3\n4 5\n", "line 3 has fewer cells"),
+        ("x,y\n1,2\nsecond part\n3,4\n", "line 3 has no numbers"),
+        (CLEAN + "Total:,10.5,0,0,9.625,1000.002\n# end\n", "line 4, column name: this is a total"),
         (CLEAN.replace("vy", "X"), "two columns x: columns 2 and 5"),
         ("x;y\n1,5;2.5\n", "mixes decimal points .*line 2"),
         ("x\ty\n1,250\t2\n", "'1,250' in line 2 may have a decimal mark or a thousands mark"),
         ("x,y,id\n0,0,4\n1,0,4\n", "line 3, column id: 4 is in an earlier row"),
         ("x,y,id\n0,0,0.5\n", "line 2, column id: 0.5 should be a whole number"),
         ("step,x,y\n0,0,0\n5,1,0\n", "line 3, column step: another step"),
-        (CLEAN + "Total,10.5,0,0,9.625,1000.002\n", "line 4 is a total"),
+        (CLEAN + "Total,10.5,0,0,9.625,1000.002\n", "line 4, column name: this is a total"),
         ("1,2\n3,4\n", "a header that names"),
         ("", "a header that names"),
         ("x,y\n\0\0", "not plain text"),
@@ -116,29 +139,81 @@ def test_the_decimal_mark_holds_through_a_long_table(tmp_path, monkeypatch):
     monkeypatch.setattr(particle_table, "ROWS_AT_ONCE", 2)
     text = "x;y\n1;2\n3;4\n5,5;6\n7;8\n9;1,25\n"
     assert opened(tmp_path, text).table()["y"].tolist() == [2, 4, 6, 8, 1.25]
-    with pytest.raises(gpusim.GpusimError, match=r"line 7, column y: '0\.5'"):
+    with pytest.raises(gpusim.GpusimError, match=r"decimal points \('0\.5' in line 7"):
         opened(tmp_path, text + "2;0.5\n")
 
 
-def test_a_column_that_looks_like_a_slip_gets_a_note(tmp_path):
-    for heading in "m", "masses":
-        with pytest.warns(UserWarning, match=f"'{heading}' is not used; did you mean 'mass'"):
-            opened(tmp_path, CLEAN.replace("mass", heading))
+@pytest.mark.parametrize("name", ["\u03b1 Cen", "M\u2609", "\u6728\u661f", "M\u00fcller\u2019s"])
+def test_a_name_in_utf_8_is_never_taken_for_another_encoding(tmp_path, name):
+    assert opened(tmp_path, f"name,x,y\n{name},1,2\n").params.name_of(0) == name
+
+
+def test_tables_as_numpy_and_pandas_write_them(tmp_path):
+    frame = pd.DataFrame({"x": [0.5, 2], "y": [1, -3.25], "mass": [4, 1e-9]})
+    header = {"header": "My run\nx y mass", "footer": "2 bodies"}
+    writers = [
+        lambda path: np.savetxt(path, frame, **header),
+        lambda path: np.savetxt(path, frame, delimiter=",", header="x,y,mass", comments=""),
+        lambda path: frame.to_csv(path, sep=" "),
+        lambda path: frame.to_csv(path, sep="\t"),
+        lambda path: frame.reset_index().assign(step=7).to_csv(path),
+        lambda path: frame.to_string(path),
+    ]
+    for write in writers:
+        write(tmp_path / "bodies.dat")
+        table = gpusim.Simulation(SOURCE, state=tmp_path / "bodies.dat").table()
+        pd.testing.assert_frame_equal(pd.DataFrame(table)[list(frame)], frame)
+
+
+def test_words_stand_for_kinds(tmp_path):
+    text = "x,y,species\n1,1,wolf\n2,2,sheep\n3,3,wolf\n"
+    assert opened(tmp_path, text, source="particle-life").state["species"].tolist() == [0, 1, 0]
+    colors = opened(tmp_path, text.replace("species", "colour")).state["color"]
+    assert colors[0] == colors[2] != colors[1]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "name,x (AU),y (AU),vx (km/s),vy (km/s),mass (10^24 kg)",
+        "name,x [au],y [in AU],vx [km s-1],vy [Km/s],mass [1e24 KG]",
+        "name,x,y,vx,vy,mass\n,AU,AU,km/s,km/s,10^24 kg",
+    ],
+)
+def test_units_are_converted_so_that_the_earth_takes_a_year(tmp_path, header):
+    text = f"{header}\nSun,0,0,0,0,1988410\nEarth,1,0,0,29.785,5.97\n"
+    sim = opened(tmp_path, text, source="gravity/planets")
+    assert sim.state["mass"][0] == pytest.approx(1)
+    sim.step(250)
+    assert sim.state["position"][1] == pytest.approx([1, 0, 0], abs=2e-3)
+    with pytest.raises(gpusim.GpusimError, match="g = 1 is not the 39"):
+        opened(tmp_path, text, source="gravity/planets", g=1)
+
+
+@pytest.mark.parametrize("unit", ["kg", "smoots of mine", "9^9^9^9^9 m", "m; import os"])
+def test_a_unit_that_does_not_convert_is_refused(tmp_path, unit):
+    with pytest.raises(gpusim.GpusimError, match="is no unit that converts to au"):
+        opened(tmp_path, f"x ({unit}),y\n1,2\n", source="gravity/planets")
+
+
+def test_a_heading_in_degrees_is_converted(tmp_path):
+    sim = opened(tmp_path, "x,y,angle (\u00b0)\n1,2,90\n", source="pps")
+    assert sim.state["heading"] == pytest.approx([np.pi / 2])
 
 
 def test_a_table_past_the_limit_is_refused_unread(tmp_path):
     with (path := tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(particle_table.MAX_FILE_BYTES + 1)
+        file.truncate(MAX_TABLE_BYTES + 1)
     with pytest.raises(gpusim.GpusimError, match="limit of 512 MiB"):
         gpusim.Simulation(SOURCE, state=path)
 
 
 def test_names_stay_text_in_a_spreadsheet_and_come_back(tmp_path):
-    names = ["=1+1", "-x", "'=y", 'a "b", c', "", "@cmd"]
-    frame = pd.DataFrame({"x": range(6), "y": 0, "Name": [name or None for name in names]})
+    names = ["=1+1", "-x", "'=y", 'a "b", c', "", "@cmd", "#1"]
+    frame = pd.DataFrame({"x": range(7), "y": 0, "Name": [name or None for name in names]})
     gpusim.Simulation(SOURCE, state=frame).save(tmp_path / "out.csv")
     cells = pd.read_csv(tmp_path / "out.csv", keep_default_na=False)["name"].tolist()
-    assert cells == ["'=1+1", "'-x", "''=y", 'a "b", c', "", "'@cmd"]
+    assert cells == ["'=1+1", "'-x", "''=y", 'a "b", c', "", "'@cmd", "'#1"]
     assert gpusim.Simulation(SOURCE, state=tmp_path / "out.csv").table()["name"].tolist() == names
 
 
@@ -188,16 +263,38 @@ def test_some_columns_in_another_order_go_to_their_own_bodies(keys):
 
 
 @pytest.mark.parametrize(
-    ("heading", "meant"),
-    [("velocity_x", "vx"), ("Y velocity", "vy"), ("pos.z", "z"), ("mass_kg", "mass")],
+    "text", ["name,mass\nEarth,0.001\n", "id,m\n3,0.001\n", "Name;Mass\nearth;0,001\nMars;0\n"]
 )
-def test_a_longer_name_for_a_missing_column_gets_a_note(heading, meant):
-    with pytest.warns(UserWarning, match=f"'{heading}' is not used; did you mean '{meant}'"):
-        gpusim.Simulation("gravity/pythagorean", state={"x": [1, 2], "y": [1, 2], heading: [3, 4]})
+def test_rows_with_names_go_to_those_bodies(tmp_path, text):
+    sim = gpusim.Simulation("gravity/planets")
+    expected = sim.table()
+    expected["mass"][3], expected["mass"][4] = 0.001, expected["mass"][4] * ("Mars" not in text)
+    assert_same_state(opened(tmp_path, text, source="gravity/planets").table(), expected)
+    sim.set(state=tmp_path / "bodies.csv")
+    assert_same_state(sim.table(), expected)
 
 
-def test_z_in_a_flat_world_gets_a_note():
-    with pytest.warns(UserWarning, match="'z' is not used, as this world has two dimensions"):
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda frame: frame[["x", "y"]][:8], "8 rows in place of 9.*velocity, mass"),
+        (lambda frame: frame[["mass"]][:1], "1 row in place of 9.*position"),
+        (lambda frame: frame[["name", "mass"]][3:].replace("Mars", "Mras"), "did you mean 'Mars'"),
+        (lambda frame: frame[["name", "mass"]][::-1].replace("Mars", "Mras"), "did you mean"),
+        (lambda frame: frame[["name", "mass"]].iloc[[3, 3]], "several rows or bodies have one"),
+    ],
+)
+def test_rows_that_cannot_be_matched_with_bodies_are_refused(change, cause):
+    sim = gpusim.Simulation("gravity/planets")
+    before = sim.table()
+    with pytest.raises(gpusim.GpusimError, match=cause):
+        sim.set(state=change(pd.DataFrame(before)))
+    assert_same_state(sim.table(), before)
+
+
+def test_a_flat_world_takes_only_a_z_of_0():
+    gpusim.Simulation("pps/classic", state={"x": [1, 2], "y": [1, 2], "z": [0, 0]})
+    with pytest.raises(gpusim.GpusimError, match="column z, but this world has two dimensions"):
         gpusim.Simulation("pps/classic", state={"x": [1, 2], "y": [1, 2], "z": [3, 4]})
 
 

@@ -77,10 +77,10 @@ def test_a_parameter_set_on_opening_is_an_edit_at_that_step(cli):
     sim.step(4)
     assert_same_state(sim.state, expected)
     told = cli("record", "take.npz", "--from", 90, "--set=alpha=9", "-o", "a.png", "--size=64x64")
-    assert f"alpha changes only at step {last}" in told.err
+    assert told.status == 2 and f"alpha would change only at step {last}" in told.err
 
 
-def test_format_2_has_the_entries_of_format_1_whose_history_begins_at_its_own_step(cli):
+def test_a_new_snapshot_has_the_entries_of_format_1_whose_history_begins_at_its_own_step(cli):
     old = np.load(RELEASED / "pps.npz")
     sim = gpusim.Simulation(RELEASED / "pps.npz")
     first = int(old["steps"])
@@ -88,7 +88,7 @@ def test_format_2_has_the_entries_of_format_1_whose_history_begins_at_its_own_st
     sim.step(2)
     sim.save("new.npz")
     new = np.load("new.npz")
-    assert new["format"] == 2 and set(old) <= set(new)
+    assert new["format"] == 3 and set(old) <= set(new)
     assert all(name.startswith(("history.", "last_edit.")) for name in set(new) - set(old))
     again = gpusim.Simulation("new.npz")
     again.seek(first)
@@ -204,9 +204,7 @@ def test_our_video_opens_the_run_that_made_it(tmp_path, name, driven):
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
-def test_a_picture_with_a_preset_alone_opens_that_and_one_of_too_large_a_run_says_so(
-    tmp_path, monkeypatch
-):
+def test_a_picture_of_release_1_opens_and_one_of_too_large_a_run_is_refused(tmp_path, monkeypatch):
     info, path = PngInfo(), tmp_path / "a.png"
     info.add_text("software", "gpusim 1.0.0")
     info.add_text("preset", (RELEASED / "pps.toml").read_text("utf-8"))
@@ -214,9 +212,9 @@ def test_a_picture_with_a_preset_alone_opens_that_and_one_of_too_large_a_run_say
     assert_same_state(gpusim.Simulation(path).state, gpusim.Simulation(RELEASED / "pps.toml").state)
 
     monkeypatch.setattr(metadata, "MAX_HISTORY", 100)
-    gpusim.record(perform()[0], path, frames=1, size=SIZE)
-    with pytest.warns(UserWarning, match="its preset alone"):
-        assert gpusim.Simulation(path).params.beta == 12
+    gpusim.record(perform()[0], path, frames=1, size=SIZE, embed=True)
+    with pytest.raises(gpusim.GpusimError, match="too large to be kept in it"):
+        gpusim.Simulation(path)
 
 
 def test_a_picture_that_is_not_ours_says_so(cli):

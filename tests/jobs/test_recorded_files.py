@@ -9,7 +9,7 @@ from PIL import Image
 
 import gpusim
 from gpusim.io.image import MAX_REPEATED
-from gpusim.io.metadata import metadata_of
+from gpusim.io.metadata import preset_tags
 from gpusim.io.sources import open_source
 from gpusim.io.video import VideoWriter
 from gpusim.io.writer_thread import WriterThread
@@ -99,7 +99,7 @@ def test_only_the_first_frame_of_a_folder_holds_a_large_start(start, tmp_path):
     else:
         position = np.random.default_rng(0).uniform(0, 50, (2000, 2))
         sim = gpusim.Simulation("pps/classic", state={"position": position})
-    gpusim.record(sim, tmp_path / "frames", frames=3, size=(16, 16))
+    gpusim.record(sim, tmp_path / "frames", frames=3, size=(16, 16), embed=True)
     first, *later = sorted((tmp_path / "frames").iterdir())
     assert [path.stat().st_size < 2000 for path in later] == [True, True]
     assert first.name in Image.open(later[0]).text["preset"]
@@ -112,7 +112,7 @@ def test_only_the_first_frame_of_a_folder_holds_a_large_start(start, tmp_path):
 def test_every_frame_holds_a_bundled_preset():
     for name in gpusim.presets():
         preset, _ = open_source(name, params={})
-        assert len(metadata_of(preset)["preset"]) <= MAX_REPEATED, name
+        assert len(preset_tags(preset, embed=False)["preset"]) <= MAX_REPEATED, name
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".webm", ".gif"])

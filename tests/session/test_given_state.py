@@ -51,7 +51,6 @@ def test_inherited_lengths_are_refused_and_chosen_ones_are_not():
     [
         ("gravity", {"integrator": "leapfrog"}, [[0, 0], [1e-3, 0]], "dt"),
         ("gravity", {"solver": "tree"}, [[0, 0], [1e20, 0]], "dtype"),
-        ("movers", {}, [[0, 0], [1, 0]], "min_distance"),
         ("pps", {}, np.array([[0, 0], [5000, 9]]), "width"),
         ("particle-life", {}, [[0, 0], [9, 1e5]], "height"),
     ],

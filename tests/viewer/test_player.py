@@ -7,9 +7,10 @@ import gpusim
 from gpusim.core.edits import Stroke
 from gpusim.core.work import finish
 from gpusim.session.run import Run
-from gpusim.viewer import commands
+from gpusim.viewer import autosave, commands
 from gpusim.viewer.opener import Opener
 from gpusim.viewer.player import Player
+from tests.helpers import assert_same_state
 from tests.rules.models import FLOCK
 
 
@@ -38,6 +39,35 @@ def test_an_edited_table_survives_a_restart_and_another_size():
         np.testing.assert_array_equal(player.sim.tables["attraction"], expected)
     player.restart(seed=12345)
     assert (player.sim.tables["attraction"] != drawn).all(), "with edits undone, a seed draws anew"
+
+
+@pytest.mark.parametrize("source", ["gravity/sandbox", "gravity/galaxy"])
+def test_a_restart_keeps_bodies_that_were_placed_while_it_played(source):
+    player = player_of(source)
+    if source == "gravity/galaxy":
+        player.clear()
+    for x in 0.0, 50.0:
+        player.sim.step(10)
+        player.apply(Stroke(np.array([x, 0, 0]), np.array([x, 9, 0])))
+    built = player.sim.state
+    for _ in range(2):
+        player.sim.step(10)
+        player.restart()
+        assert player.sim.steps == 0 and len(built["mass"]) == 2
+        assert_same_state(player.sim.state, built)
+
+
+def test_no_unsaved_run_is_deleted_and_a_toggle_is_no_work():
+    player = player_of("gravity/sandbox")
+    player.set_look(fade=1)
+    player.open("gravity/sandbox")
+    assert not autosave.left_behind()
+    for body in range(25):
+        player.apply(Stroke(np.array([body, 0.0, 0]), np.array([body, 9.0, 0])))
+        player.open("gravity/sandbox")
+    player.set_look(glow=2, is_work=True)
+    player.open("gravity/sandbox")
+    assert len(autosave.left_behind()) == 26
 
 
 def test_changing_the_spin_leaves_the_camera_where_it_is():

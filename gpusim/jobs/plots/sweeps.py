@@ -13,7 +13,7 @@ from matplotlib.axis import Axis
 from numpy.typing import NDArray
 
 from gpusim.core.errors import GpusimError
-from gpusim.core.thousands import counted
+from gpusim.core.text import counted
 from gpusim.io.table import plain_text
 from gpusim.jobs.plots.figure import INK, MAX_MARKED_POINTS, add_title, panel_grid, saved_figure
 from gpusim.jobs.sweeps.plan import FINISHED, Plan

@@ -2,15 +2,14 @@
 
 import itertools
 import math
-import re
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, TypeAlias
 
-from gpusim.core.errors import GpusimError, about, warn
+from gpusim.core.errors import GpusimError, about
+from gpusim.core.numbers import require_whole_items
 from gpusim.core.params import Declaration, Params, known_keys
-from gpusim.core.thousands import NO_SEPARATOR, ambiguous_dot, ambiguous_split, has_mark
 from gpusim.io.table import plain_text
 
 MAX_RUNS = 100_000
@@ -26,7 +25,7 @@ def checked_axes(base: Params, vary: Mapping[str, Any], seeds: int) -> Axes:
         with about(f"the values of {name}"):
             declaration = base.declared()[name]
             typed = isinstance(values, str)
-            axes[name] = _listed(_from_text(name, values, declaration) if typed else values)
+            axes[name] = _listed(_from_text(values, declaration) if typed else values)
     if (runs := seeds * math.prod(map(len, axes.values()))) > MAX_RUNS:
         raise GpusimError(f"{runs:,} runs are past {TOO_MANY}")
 
@@ -57,21 +56,13 @@ def accepted_point(base: Params, axes: Axes, name: str, value: Any) -> dict[str,
     raise GpusimError(str(first_refusal))
 
 
-def _from_text(name: str, text: str, declaration: Declaration) -> Iterable[Any]:
+def _from_text(text: str, declaration: Declaration) -> Iterable[Any]:
     """FROM:TO:STEP or A,B,C."""
-    expected, ambiguity = declaration.expected, None
-    values: Iterable[Any] = list(filter(str.strip, text.split(",")))
     if ":" in text:
-        ambiguity = ambiguous_dot(text.split(":"), expected)
-    elif declaration.kind in (int, float) and not any(map(has_mark, values)):
-        ambiguity = ambiguous_split(text, expected)
-        if declaration.kind is float:
-            ambiguity = ambiguity or ambiguous_dot(values, expected)
-            # As numbers, so that they are not judged again one by one.
-            values = [float(v) if re.fullmatch(r"\s*[-+]?\d+\.\d+\s*", v) else v for v in values]
-    if ambiguity:
-        warn(f"the values of {name}: {ambiguity}")
-    return _range(text) if ":" in text else values
+        return _range(text, declaration)
+    if declaration.kind in (int, float):
+        require_whole_items(text, declaration.high, declaration.slider)
+    return filter(str.strip, text.split(","))
 
 
 def _listed(values: Any) -> list[Any]:
@@ -85,16 +76,14 @@ def _listed(values: Any) -> list[Any]:
     return listed
 
 
-def _range(text: str) -> Iterator[float]:
+def _range(text: str, declaration: Declaration) -> Iterator[float]:
     """FROM:TO:STEP with TO included. In decimals, so that 0:1:0.1 has 0.3 and ends on 1."""
-    try:
-        start, stop, stride = (Decimal(repr(float(part))) for part in text.split(":"))
-    except ValueError:
-        if text.count(":") == 2 and has_mark(text):
-            raise GpusimError(f"{text.strip()}: {NO_SEPARATOR}") from None
+    if text.count(":") != 2:
         raise GpusimError(
             f"write {text.strip()!r} as FROM:TO:STEP or A,B,C, with decimal points, as in 0:1:0.25"
-        ) from None
+        )
+    with about(text.strip()):
+        start, stop, stride = (Decimal(repr(declaration.number(n))) for n in text.split(":"))
     if not all(number.is_finite() for number in (start, stop, stride)):
         raise GpusimError(f"{text.strip()} holds NaN or an infinity")
     if stride == 0 or (stop - start) * stride < 0:

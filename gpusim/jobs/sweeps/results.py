@@ -150,7 +150,7 @@ class SweepResults:
             )
         for name, value in provenance.kept_params.items():
             warn(
-                f"{path}: it was begun before {self.plan.spec.source} set {name}, so all of its "
+                f"{path}: it was begun under an earlier release's {name}, so all of its "
                 f"rows keep {name}={plain_text(value)}"
             )
         if stored.new_columns and self._measures:

@@ -23,6 +23,12 @@ LATER_KEYS = {
     "points": "the points",
     "measure": "the function measure",
 }
+FIRST_DEFAULTS = {"gravity": {"merge_by": "position"}}  # of parameters that 1.0.0 lacked
+# The parameters to which release 3.0 gives other values than earlier ones, unless they are named.
+CHANGED_IN_3 = {
+    "gravity": ("integrator", "dtype", "solver", "softening", "merge_by"),
+    "life": ("boundary",),
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class Provenance:
     devices: list[str] = field(default_factory=list)
     other_releases: dict[str, list[Run]] = field(default_factory=dict)
     added_columns: list[str] = field(default_factory=list)  # empty in the rows from before
-    # Parameters that the bundled preset has come to set, with the values that the rows have.
+    # Parameters for which gpusim has come to choose otherwise, with the values that the rows have.
     kept_params: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
@@ -73,7 +79,7 @@ def read_sidecar(path: Path, plan: Plan) -> Provenance:
             raise GpusimError(
                 f"{path.name} has the newer format {stored['format']}, which takes a later gpusim"
             )
-        theirs = _identity(stored)
+        _identity(stored)  # which fails for a damaged file
         others = dict(stored.get("other_releases", {}))
         provenance = Provenance(
             str(stored.get("signature") or _signature(stored)),
@@ -87,27 +93,36 @@ def read_sidecar(path: Path, plan: Plan) -> Provenance:
         raise GpusimError(f"it exists, and no {path.name} says which sweep made it") from None
     except (ValueError, LookupError, TypeError, RecursionError):
         raise GpusimError(f"{path.name}, which says which sweep made it, is damaged") from None
-    _require_same(theirs, plan.with_params(provenance.kept_params))
+    _require_same(stored, plan.with_params(provenance.kept_params))
     return provenance
 
 
 def _kept_params(stored: dict[str, Any], plan: Plan) -> dict[str, Any]:
-    """A bundled preset may set a parameter that the table's release lacked. The user did not."""
-    if plan.spec.file is not None or stored.get("source") != plan.spec.source:
-        return {}
-    known = set(stored["preset"]["params"]) - set(stored.get("kept_params", {}))
+    """The values that the table's rows have, where only gpusim's own choice has changed since."""
+    held, model = _stored_params(stored, plan), plan.preset.model.name
+    changed = set(stored.get("kept_params", {}))
+    if stored["release"] in ("1.0.0", "2.0.0"):
+        changed |= set(CHANGED_IN_3.get(model, ()))
+    if plan.spec.file is None and stored.get("source") == plan.spec.source:
+        changed |= held.keys() - stored["preset"]["params"].keys()  # its preset now sets these
     return {
-        name: declaration.default
-        for name, declaration in plan.preset.params.declared().items()
-        if name not in known | plan.spec.overrides.keys()
-        and getattr(plan.preset.params, name) != declaration.default
+        name: held[name]
+        for name, value in _as_json(dict(plan.preset.params)).items()
+        if name in changed and name not in plan.spec.overrides and value != held[name]
     }
 
 
-def _require_same(theirs: dict[str, Any], plan: Plan) -> None:
-    # A release that lacked a parameter behaved as its default does.
+def _stored_params(stored: dict[str, Any], plan: Plan) -> dict[str, Any]:
+    """A release that lacked a parameter behaved as that one's first default does."""
     defaults = {name: each.default for name, each in plan.preset.params.declared().items()}
-    theirs, ours = _as_json(defaults) | theirs, _identity(_as_json(_description(plan)))
+    first = FIRST_DEFAULTS.get(plan.preset.model.name, {})
+    return _as_json(defaults) | first | stored["preset"]["params"]
+
+
+def _require_same(stored: dict[str, Any], plan: Plan) -> None:
+    defaults = plan.preset.params.declared()
+    theirs = _stored_params(stored, plan) | _identity(stored)
+    ours = _identity(_as_json(_description(plan)))
     for aspect in ours | theirs:
         there, here = theirs.get(aspect), ours.get(aspect)
         if there != here:
@@ -166,6 +181,8 @@ def _digest(plan: Plan) -> str:
 
 def _edit_text(entry: Entry) -> str:
     values = vars(entry.edit) | {"step": entry.step, "look": None}
+    if values.get("names", "") is None:  # the digests in earlier sidecars don't know that field
+        del values["names"]
     return json.dumps(values, sort_keys=True, default=lambda array: array.tolist())
 
 

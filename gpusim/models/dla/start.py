@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gpusim.core.arrays import State
 from gpusim.core.errors import GpusimError
 from gpusim.core.ink import Ink, as_cells
-from gpusim.core.thousands import counted
+from gpusim.core.text import counted
 from gpusim.cpu.neighbors import Floats, wrapped
 from gpusim.models.dla import lineage, reference, world
 from gpusim.models.dla.params import MAX_DISCS, MAX_WALKERS, ROOM, DlaParams

@@ -9,7 +9,7 @@ from gpusim.core.arrays import State
 from gpusim.core.edits import Add, Stroke
 from gpusim.core.interaction import Brush, Circle, Inspection, Inspector, Line
 from gpusim.core.params import Params, param
-from gpusim.core.thousands import counted
+from gpusim.core.text import counted
 from gpusim.models.dla import lineage, world
 from gpusim.models.dla.params import DlaParams
 

@@ -26,6 +26,7 @@ MODEL = Model(
     measures=params.MEASURES,
     colorings=picture.COLORINGS,
     start=starts.start,
+    unused_by_start=starts.unused,
     validate_state=reference.validate_state,
     step=reference.step,
     measure=reference.measure,
@@ -34,6 +35,7 @@ MODEL = Model(
     scaled=scales.scaled,
     scalable_count=lambda values: values.count * values.has_stars,
     mutated=params.mutated,
+    units=params.GravityParams.units,
     from_ink=starts.from_ink,
     time_step=lambda values: values.dt,
     conservation=energy.CONSERVATION,
@@ -44,6 +46,14 @@ MODEL = Model(
     gpu=gpu.GravityPasses,
     difference=difference.difference,
     picture=picture.picture,
+    variants={
+        "float64": ("cluster", {"count": 700, "dtype": "float64", "keep_centered": True}),
+        "tree": ("cluster", {"count": 1500, "solver": "tree"}),
+        "merging": ("cluster", {"count": 700, "merge_radius": 2}),
+        "merging in the tree": ("cluster", {"count": 2500, "merge_radius": 1, "solver": "tree"}),
+        "few bodies": ("random", {"integrator": "euler", "dtype": "float32", "dt": 1e-3}),
+        "few bodies in float64": ("figure-eight", {"integrator": "leapfrog"}),
+    },
     workloads=(
         Workload(
             "gravity, direct",

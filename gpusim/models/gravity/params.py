@@ -118,11 +118,20 @@ class GravityParams(Params):
         "Points x y of a closed curve from which a choreography is sought",
         restarts=True,
         only_if=lambda p: p.start == "choreography",
+        private=True,
     )
-    names: str = param("", "Of the bodies with id 0, 1, 2 and so on, separated by commas")
-    time_unit: str = param("", "The unit of time, such as years, for the clock and for tables")
-    length_unit: str = param("", "The unit of length, such as au, to which tables are converted")
-    mass_unit: str = param("", "The unit of mass, such as M_sun, to which tables are converted")
+    names: str = param(
+        "", "Of the bodies with id 0, 1, 2 and so on, separated by commas", private=True
+    )
+    time_unit: str = param(
+        "", "The unit of time, such as years, for the clock and for tables", private=True
+    )
+    length_unit: str = param(
+        "", "The unit of length, such as au, to which tables are converted", private=True
+    )
+    mass_unit: str = param(
+        "", "The unit of mass, such as M_sun, to which tables are converted", private=True
+    )
     energy_tolerance: float = param(
         0.05,
         "A larger share of drift in the energy stops an auto run, and warns in others; 0 is off",
@@ -179,6 +188,16 @@ class GravityParams(Params):
         The energy can't tell that of a light body.
         """
         return self.integrator == "auto" and not self.softening and self.solver == "direct"
+
+    def units(self) -> dict[str, str]:
+        length, time, mass = self.length_unit, self.time_unit, self.mass_unit
+        known = {
+            "position": length,
+            "velocity": length and time and f"({length}) / ({time})",
+            "mass": mass,
+            "g": length and time and mass and f"({length})^3 / ({mass}) / ({time})^2",
+        }
+        return {name: unit for name, unit in known.items() if unit}
 
     @property
     def drifts(self) -> tuple[float, float]:

@@ -75,6 +75,8 @@ def adaptive_step(
         return merged(params.model_copy(update=test), bodies)
 
     state = adaptive.integrated(params, state, clock.steps + 1, merge, substep)
+    if not all(np.abs(state[name]).max(initial=0) <= LARGEST for name in ("position", "velocity")):
+        raise StepError(clock.steps + 1)
     return state | {"position": _centered(params, state["position"], state["mass"])}
 
 

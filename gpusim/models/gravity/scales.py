@@ -9,7 +9,6 @@ import numpy as np
 from gpusim.core.arrays import State
 from gpusim.cpu.all_pairs import lengths
 from gpusim.models.gravity.params import GravityParams
-from gpusim.models.point_masses import lengths_beyond, span_of
 
 MIN_STEPS_PER_CROSSING = 2
 SINGLE_LENGTHS = 1e-15, 1e17  # whose squares float32 holds, with room to add them
@@ -28,8 +27,13 @@ def suit_start(params: GravityParams, own: int | None, chosen: Collection[str]) 
 
 
 def out_of_scale(params: GravityParams, state: State) -> dict[str, str]:
-    span, mass = span_of(state["position"]), state["mass"]
-    found = lengths_beyond(span, softening=params.softening, merge_radius=params.merge_radius)
+    mass = state["mass"]
+    span = math.hypot(*np.ptp(state["position"], axis=0)) if len(mass) else 0.0
+    found = {
+        name: f"is more than the {span:.3g} that the bodies span"
+        for name in ("softening", "merge_radius")
+        if 0 < span < getattr(params, name)
+    }
     if not span or params.is_adaptive(len(mass)):
         return found
     relative = state["velocity"] - state["velocity"].mean(axis=0)

@@ -31,6 +31,12 @@ def start(params: GravityParams, random: Generator, given: State) -> State:
     return plain | STARTS[params.start](params, random)
 
 
+def unused(params: GravityParams, given: State) -> tuple[str, ...]:
+    """With no bodies to generate, these only scale the brush, the arrows and the colors."""
+    is_generated = params.count and "position" not in given
+    return () if is_generated else ("max_mass", "max_speed", "total_mass", "core_share", "arms")
+
+
 def from_ink(params: GravityParams, ink: Ink, random: Generator) -> State:
     """At rest. Stars share `total_mass`."""
     position = bodies_from_ink(params, ink, random)["position"]

@@ -36,7 +36,10 @@ class LifeParams(Params):
         only_if=lambda p: not p.pattern,
     )
     pattern: str = param(
-        "", "RLE to center on an empty board, in place of a random start", restarts=True
+        "",
+        "RLE to center on an empty board, in place of a random start",
+        restarts=True,
+        private=True,
     )
     odd_start: bool = param(
         False,

@@ -2,7 +2,7 @@
 
 from gpusim.core.model import Model, Workload
 from gpusim.models.movers import difference, gpu, params, picture, reference, tools
-from gpusim.models.point_masses import bodies_from_ink, lengths_beyond, span_of
+from gpusim.models.point_masses import bodies_from_ink
 
 MODEL = Model(
     name="movers",
@@ -16,9 +16,6 @@ MODEL = Model(
     start=reference.start,
     step=reference.step,
     measure=reference.measure,
-    out_of_scale=lambda params, state: lengths_beyond(
-        span_of(state["position"]), min_distance=params.min_distance
-    ),
     scalable_count=lambda values: 0,
     from_ink=bodies_from_ink,
     gpu=gpu.MoversPasses,

@@ -20,6 +20,7 @@ MODEL = Model(
     gpu=gpu.PpsPasses,
     difference=difference.difference,
     picture=picture.picture,
+    variants={"crowded": ("paper", {"count": 1500, "width": 12, "height": 12})},
     workloads=(
         Workload("pps", "pps/paper", (10_000, 100_000, 1_000_000, 16_000_000), params.at_size, 300),
     ),

@@ -50,7 +50,7 @@ def test_range_ends_on_its_end_and_holds_the_decimals_as_typed(first, stride, st
         ({"alpha": "0:inf:1"}, "infinity"),
         ({"alpha": "nan"}, "finite"),
         ({"alpha": "0:400:10"}, "between -360 and 360"),
-        ({"count": "1:2:0.5"}, "integer"),
+        ({"count": "1:2:0.5"}, "whole number"),
         ({"alpha": []}, "none"),
         ({"alpha": 5}, "a list"),
         ({"alpha": np.array(5)}, "a list"),

@@ -100,6 +100,11 @@ def test_ambiguous_table_is_refused_with_the_cause_and_kept(table, values, rows,
     assert table.read_text() == text
 
 
-def test_two_different_rows_for_one_run_are_pointed_out(table):
-    with pytest.warns(UserWarning, match="lines 2 and 4 are one run"):
-        assert resumed(table, CLEAN + "0.5,1,7,8,9\n")[0]["cells"] == 7
+def test_two_different_rows_for_one_run_are_refused(table):
+    with pytest.raises(gpusim.GpusimError, match="line 4: line 2 is the same run"):
+        resumed(table, CLEAN + "0.5,1,7,8,9\n")
+
+
+def test_comments_between_rows_are_kept(table):
+    text = CLEAN.replace("\n0.5", '\n# a "good", run\n0.5')
+    assert len(resumed(table, text.rpartition("1.25")[0])) == 2 and table.read_text() == text

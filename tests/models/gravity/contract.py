@@ -33,7 +33,7 @@ WRONG_SHADERS = [
 COSTLY = {"count": 200}
 
 # The only refusals of values within those ranges.
-REFUSALS = ["computes in float32", "needs an even count"]
+REFUSALS = ["computes in float32", "needs an even count", "a choreography"]
 
 
 def is_too_slow(params):

@@ -1,6 +1,5 @@
 """Numbers that may have been typed with a thousands mark, in files and in arguments."""
 
-import warnings
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,7 @@ from gpusim.io.preset_file import preset_text
 from gpusim.io.sources import open_source
 from gpusim.jobs.sweeps.grid import checked_axes
 from gpusim.models import MODELS
-from tests.experiments import ROOT, python_process
+from tests.experiments import ROOT
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 PPS = MODELS["pps"].params()
@@ -27,34 +26,23 @@ def opened(tmp_path):
     return open_preset
 
 
-def test_preset_opens_as_it_did_and_names_both_readings(opened):
-    with pytest.warns(UserWarning, match="count: 5.000 is read as 5; write 5000 if") as notes:
-        assert opened("[params]\ncount = 5.000", "pps").params.count == 5
-    assert len(notes) == 1 and notes[0].filename == __file__
-
-
 @pytest.mark.parametrize(
-    ("model", "lines", "note"),
+    ("model", "lines", "cause"),
     [
-        ("pps", "seed = 12.000", "seed: 12.000 .* 12000"),
-        ("pps", "Params = {Count = +5.000}", "count: .* 5000"),
-        ("pps", "[params]\nwidth = 1.500", "width: 1.500 is read as 1.5; write 1500"),
-        ("pps", "[params]\nwidth = 1.024", "write 1024 .* 1.0240"),
+        ("pps", "[params]\ncount = 5.000", "count = 5.000: it seems .* write 5000.* and 5 if"),
+        ("pps", "seed = 12.000", "seed = 12.000: .* 12000"),
+        ("pps", "Params = {Count = +5.000}", "count = .* 5000"),
+        ("pps", "[params]\nwidth = 1.500", "width = 1.500: .*write 1500"),
+        ("pps", "[params]\nwidth = 1.024", "write 1024.* 1.0240"),
         ("pps", '[params]\nwidth = "1.500"', "write 1500"),
-        ("pps", "[look]\nfollow = True\nsteps_per_frame = 2.000", "write 2000"),
-        ("pps", "[look]\ncenter = [-1.200, 5]", "center: .* write -1200"),
-        ("pps", "[look]\ncenter = [1,200, 50]", "line 3: 1,200 is read as two numbers"),
-        ("gravity", "[state]\nmass = [333.000, 1, 0.5]", "mass: 333.000 .* 333000"),
-        ("gravity", "[state]\nposition = [[0, 0], [1.500, 0]]", "position: 1.500"),
-        ("gravity", "[state]\nid = [0.000, 1.000]", "id: 1.000"),
+        ("pps", "[look]\ncenter = [1,200, 50]", "line 3: 1,200 is ambiguous"),
         ("gravity", "[state]\nposition = [[1,500, 0], [2,500, 0]]", "write 1500 if it is one"),
-        ("gravity", "[state]\nmass = [\n  1,500,  # sun\n  2,250,\n]", "1,500 is read as two"),
+        ("gravity", "[state]\nmass = [\n  1,500,  # sun\n  2,250,\n]", "1,500 is ambiguous"),
     ],
 )
-def test_doubtful_number_in_a_preset_gives_one_warning(opened, model, lines, note):
-    with pytest.warns(UserWarning, match=note) as notes:
+def test_doubtful_number_in_a_preset_is_refused(opened, model, lines, cause):
+    with pytest.raises(gpusim.GpusimError, match=cause):
         opened(lines, model)
-    assert len(notes) == 1
 
 
 @pytest.mark.parametrize(
@@ -69,11 +57,11 @@ def test_doubtful_number_in_a_preset_gives_one_warning(opened, model, lines, not
         ("gravity", 'title = "[1,500, 2] or 5.000"  # [1,500, 2]'),
     ],
 )
-def test_ordinary_numbers_give_no_warning(opened, model, lines):
+def test_ordinary_numbers_are_taken(opened, model, lines):
     opened(lines, model)
 
 
-def test_nothing_that_gpusim_wrote_gives_a_warning(tmp_path):
+def test_nothing_that_gpusim_wrote_is_doubtful(tmp_path):
     for source in [*gpusim.presets(), *ROOT.glob("tests/released/*/*.[tn][op][mz]*")]:
         open_source(source, params={})
     state, look = {"position": [[1.125, 1.5], [1, 500]]}, {"center": [1.125, 2.0]}
@@ -118,22 +106,23 @@ def test_other_syntax_error_is_not_blamed_on_a_mark(opened):
 
 @pytest.mark.parametrize(
     ("center", "note"),
-    [("1.500 20", "write 1500"), ("1,500 20", "write 1500"), ("1 000,20", "write 1000")],
+    [("1,500 20", "write 1500"), ("1 000,20", "write 1000")],
 )
-def test_doubtful_pair_in_an_argument_gives_a_warning(center, note):
-    with pytest.warns(UserWarning, match=f"center: .*{note}"):
+def test_doubtful_pair_in_an_argument_is_refused(center, note):
+    with pytest.raises(gpusim.GpusimError, match=f"center = .*{note}"):
         open_source("pps", params={}, look={"center": center})
 
 
 @pytest.mark.parametrize(
     ("name", "text", "values", "note"),
     [
-        ("count", "1.000:3.000:1.000", [1, 2, 3], "write 1000"),
-        ("width", "1.000,2.500", [1, 2.5], "write 1000"),
-        ("count", "500,1,000", [500, 1, 0], "1,000 is read as two numbers"),
-        ("count", "1,500, 2,250", [1, 500, 2, 250], "write 1500"),
-        ("count", "1,200,2,400", [1, 200, 2, 400], "write 1200"),
-        ("count", "1,500", [1, 500], "write 1500"),
+        ("count", "1.000:3.000:1.000", None, "write 1000"),
+        ("width", "1.000,2.500", None, "write 1000"),
+        ("count", "500,1,000", None, "1,000 is ambiguous"),
+        ("count", "1,000", None, "write 1000"),
+        ("count", "1,500, 2,250", None, "write 1500"),
+        ("count", "1,200,2,400", None, "write 1200"),
+        ("count", "1,500", None, "write 1500"),
         ("count", "1, 500", [1, 500], None),
         ("count", "10,100", [10, 100], None),
         ("count", "50,100,200,400", [50, 100, 200, 400], None),
@@ -143,11 +132,12 @@ def test_doubtful_pair_in_an_argument_gives_a_warning(center, note):
         ("radius", "1.000:1.500:0.250", [1, 1.25, 1.5], None),
     ],
 )
-def test_varied_values_are_read_as_before_and_doubts_are_noted(name, text, values, note):
-    with warnings.catch_warnings(record=True) as notes:
-        warnings.simplefilter("always")
+def test_varied_values_are_read_or_refused_as_doubtful(name, text, values, note):
+    if note is None:
         assert checked_axes(PPS, {name: text}, seeds=1) == {name: values}
-    assert [note in str(each.message) for each in notes] == [True] * bool(note)
+        return
+    with pytest.raises(gpusim.GpusimError, match=note):
+        checked_axes(PPS, {name: text}, seeds=1)
 
 
 @pytest.mark.parametrize("option", ["--steps", "--seeds", "--seed"])
@@ -156,12 +146,3 @@ def test_sweep_option_with_a_mark_is_refused_with_the_advice(cli, option, number
     refused = cli("sweep", "pps", "--steps", 1, "-o", "out.csv", option, number)
     assert refused.status == 2 and option in refused.err and "write 5000" in refused.err
     assert not list(Path().iterdir())
-
-
-def test_sweep_says_it_once_and_not_for_each_run(tmp_path):
-    (tmp_path / "mine.toml").write_text('model = "pps"\n[params]\ncount = 5.000')
-    command = "sweep", "mine.toml", "--set", "width=20.000", "--vary", "beta=1,2,3", "--steps", 1
-    with python_process("gpusim", *command, "-o", "out.csv", cwd=tmp_path) as process:
-        _, err = process.communicate(timeout=60)
-    assert process.returncode == 0
-    assert err.count("note: count: 5.000") == err.count("note: width: 20.000") == 1

@@ -1,8 +1,7 @@
 """A state as the columns of a table, with a row for each particle or live cell, and back."""
 
-import difflib
-import re
-from collections.abc import Collection, Mapping
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +9,16 @@ from numpy.typing import NDArray
 
 from gpusim.core.arrays import Array, State
 from gpusim.core.boards import MAX_SIDE, corner, painted
-from gpusim.core.errors import GpusimError, warn
+from gpusim.core.errors import GpusimError, unknown
+from gpusim.core.given_state import refuse_missing
 from gpusim.core.model import Model
 from gpusim.core.names import joined_names, names_of
+from gpusim.io.table import csv_line
 
 NAME = "name"
+STEP = "step"  # of a trajectory
 SHORT = {"position": "", "velocity": "v"}  # before the axis, as in x and vx
-_ABBREVIATED = SHORT | {"pos": "", "vel": "v"}
+ROWS_AT_ONCE = 2**10  # that are written; few enough to stay in the processor's cache
 
 
 class Columns(NamedTuple):
@@ -88,45 +90,65 @@ def state_from(model: Model[Any], params: Any, table: Columns) -> tuple[State, d
 def changes_from(
     model: Model[Any], params: Any, table: Columns, state: State
 ) -> tuple[State, dict[str, Any]]:
-    """As `state_from`, in a run that has that state. Columns that the table lacks are kept."""
-    given, now = dict(table.values), columns_of(model, params, state)
-    count = len(next(iter(given.values())))
-    if not model.particle_arrays or count != len(next(iter(now.values()))):
-        arrays, implied = state_from(model, params, table)
-        return arrays, ({"names": ""} if NAME in now else {}) | implied  # they are other bodies
-    names = {n: c for n, c in column_names(model).items() if not model.arrays[n].output}
-    if all(column in given for columns in names.values() for column in columns if column != "id"):
+    """As `state_from`, in a run that has that state. What the table leaves out is kept."""
+    if not model.particle_arrays:
         return state_from(model, params, table)
-    rows = _rows_in_run(given, now) if has_names(model) else np.arange(count)
-    kept = [c[-1] for name, c in names.items() if model.arrays[name].accepts_flat and c[0] in given]
-    given = {column: now[column][rows] for column in kept + ["id"] * (NAME in given)} | given
-    arrays, implied = state_from(model, params, table._replace(values=given))
-    return {name: values[np.argsort(rows)] for name, values in arrays.items()}, implied
+    given, now = table.values, columns_of(model, params, state)
+    count, held = (len(next(iter(columns.values()))) for columns in (given, now))
+    lacking = {n for n, columns in column_names(model).items() if columns[0] not in given}
+    is_whole = all(model.arrays[name].output or model.arrays[name].label for name in lacking)
+    rows = None if is_whole and (count == held or "id" in given) else _rows_in_run(table, now)
+    if rows is None and NAME in given.keys() & now.keys() and not is_whole:
+        _require_known_names(table, now)
+    if rows is None and (count != held or is_whole):  # other particles take their place
+        if held and count:
+            refuse_missing(model.particle_arrays, lacking, count, held)
+        if count == held:
+            given = {c: now[c] for c in ("z", "vz") if c in now} | given
+        arrays, implied = state_from(model, params, table._replace(values=given))
+        return arrays, ({"names": ""} if NAME in now and count != held else {}) | implied
+    for name, columns in column_names(model).items():
+        for column in given.keys() & columns:  # here, a refusal can still name the line
+            _checked(table, column, model.arrays[name])
+    changed = {c: values.astype(object if c == NAME else float) for c, values in now.items()}
+    changed.setdefault(NAME, np.full(held, "", object))
+    for column, values in given.items():
+        changed[column][slice(None) if rows is None else rows] = values
+    if NAME not in given or (rows is not None and "id" not in given):
+        del changed[NAME]
+    arrays, implied = state_from(model, params, Columns(changed))
+    return {n: arrays[n] for n, c in column_names(model).items() if given.keys() & c}, implied
 
 
-def _rows_in_run(given: State, now: State) -> NDArray[np.intp]:
-    """By id or name where the table has the run's own, and else by order."""
+def _rows_in_run(table: Columns, now: State) -> NDArray[np.intp] | None:
+    """The run's row for each of the table's, if their ids or names are all the run's own."""
     for key in "id", NAME:
-        if key in given and key in now:
-            row_of = {label: row for row, label in enumerate(now[key].tolist())}
-            if len(row_of) == len(given[key]) and row_of.keys() == set(given[key].tolist()):
-                return np.array([row_of[label] for label in given[key].tolist()], np.intp)
-    return np.arange(len(now["id"]))
+        if key in table.values and key in now:
+            wanted, labels = (_labels(columns[key]) for columns in (table.values, now))
+            row_of = {label: row for row, label in enumerate(labels)}
+            rows = [row_of.get(label, -1) for label in wanted]
+            is_one_to_one = np.isin(labels, wanted).sum() == len(set(rows)) == len(rows)
+            if min(rows, default=-1) >= 0 and is_one_to_one:
+                return np.array(rows, np.intp)
+    return None
 
 
-def note_unused(headings: Collection[str], known: Collection[str], used: Collection[str]) -> None:
-    """Other columns are the user's own, unless one looks like a slip for a missing one."""
-    missing = [name for name in known if name not in used]
-    for heading in filter(None, headings):
-        lowered = heading.lower()
-        words = [_ABBREVIATED.get(word, word) for word in re.split(r"[\W_]+", lowered)]
-        meant = [name for name in ("".join(sorted(words)), words[0]) if name in missing]
-        meant += difflib.get_close_matches(lowered, missing, 1, 0.75)
-        meant += [name for name in missing if len(name) > 2 and name.startswith(lowered)]
-        if lowered == "z" and "y" in known:
-            warn(f"the column {heading!r} is not used, as this world has two dimensions")
-        elif meant:
-            warn(f"the column {heading!r} is not used; did you mean {meant[0]!r}?")
+def _labels(column: NDArray[Any]) -> list[Any]:
+    return [label.casefold() if isinstance(label, str) else label for label in column.tolist()]
+
+
+def _require_known_names(table: Columns, now: State) -> None:
+    """Refuse names that are not each one body's, unless they rename the bodies row by row."""
+    given, own = _labels(table.values[NAME]), _labels(now[NAME])
+    known = set(own) - {""}
+    if len(given) == len(own) and all(
+        name == other or name not in known for name, other in zip(given, own, strict=True)
+    ):
+        return
+    for name in table.values[NAME]:
+        if name.casefold() not in known:
+            raise unknown("name", name, now[NAME][:20])
+    raise GpusimError("several rows or bodies have one name, so give a column id too")
 
 
 def _checked(table: Columns, column: str, array: Array) -> NDArray[np.float64]:
@@ -145,8 +167,8 @@ def _checked(table: Columns, column: str, array: Array) -> NDArray[np.float64]:
         faults["is in an earlier row too"] = repeated = np.ones(len(values), bool)
         repeated[np.unique(values, return_index=True)[1]] = False
     for cause, is_wrong in faults.items():
-        for row in np.flatnonzero(is_wrong)[:1]:
-            raise table.refusal(int(row), column, f"{values[row]:g} {cause}")
+        if is_wrong.any():
+            raise table.refusal(row := int(is_wrong.argmax()), column, f"{values[row]:g} {cause}")
     return values
 
 
@@ -161,3 +183,20 @@ def _board(model: Model[Any], params: Any, table: Columns, cells: NDArray[Any]) 
             raise table.refusal(int(row), column, cause)
     board = np.zeros((params.height, params.width), np.uint8)
     return {name: painted(params, board, cells[:, 0], cells[:, 1], 1)}
+
+
+def table_text(columns: Mapping[str, NDArray[Any]], *, header: bool = True) -> Iterator[str]:
+    """The columns as CSV, in pieces. Each number has the digits that give back its bits."""
+    if header:
+        yield csv_line(columns)
+    formats = {"float32": "%.9g", "float64": "%r", "object": "%s"}
+    line = ",".join(formats.get(values.dtype.name, "%d") for values in columns.values()) + "\n"
+    for first in range(0, len(next(iter(columns.values()))), ROWS_AT_ONCE):
+        some = (values[first : first + ROWS_AT_ONCE] for values in columns.values())
+        listed = [list(map(_cell, v)) if v.dtype == object else v.tolist() for v in some]
+        yield line * len(listed[0]) % tuple(chain.from_iterable(zip(*listed, strict=True)))
+
+
+def _cell(text: str) -> str:
+    """After an apostrophe, a spreadsheet sees no formula, and a reader of CSV no comment."""
+    return text and csv_line(["'" * text.startswith(("'", "#")) + text]).removesuffix("\n")

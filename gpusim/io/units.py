@@ -1,0 +1,46 @@
+"""Converting a table's columns from the units that their headings name."""
+
+import re
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from gpusim.core.errors import GpusimError
+
+NO_UNIT = ("", "-", "1", "units", "cells")
+# In kilograms: the IAU's nominal values of G M (2015), over CODATA's G (2018).
+MASSES = {"sun": "1.98841e30", "earth": "5.97217e24", "jup": "1.89812e27"}
+SPELLINGS = {
+    r"(?i)^in ": "",
+    r"\bAU\b": "au",
+    r"(?i)\b(M_?(sun|sol|\u2609)|(solar|sun)[ _]mass(es)?)(?!\w)": "M_sun",
+    r"(?i)\b(M_?(earth|\u2295)|earth[ _]mass(es)?)(?!\w)": "M_earth",
+    r"(?i)\b(M_?jup(iter)?|jupiter[ _]mass(es)?)\b": "M_jup",
+    r"(?<=[a-z])(?<!\de)(-\d)\b": r"^\1",  # as in km s-1
+}
+
+
+def conversion(unit: str, to: str) -> float:
+    """The factor that takes values from one unit to another."""
+    for spelled in unit, unit.lower():  # as in Km and KG
+        try:
+            return float((_quantity(spelled) / _quantity(to)).m_as(""))
+        except Exception:  # pint evaluates an expression, which can fail in many ways
+            continue
+    raise GpusimError(f"{unit!r} is no unit that converts to {to}")
+
+
+def _quantity(unit: str) -> Any:
+    for spelling, standard in SPELLINGS.items():
+        unit = re.sub(spelling, standard, unit)
+    return _registry().Quantity(unit)
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    registry: Any = pint.UnitRegistry(non_int_type=Decimal)  # in which 9^9^9 overflows at once
+    for body, kilograms in MASSES.items():
+        registry.define(f"M_{body} = {kilograms} * kg")
+    return registry
