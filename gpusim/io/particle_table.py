@@ -4,13 +4,12 @@ import difflib
 import itertools
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 
 from gpusim.core.errors import GpusimError, about
@@ -21,7 +20,7 @@ from gpusim.io.columns import NAME, STEP, Columns, column_names, has_names
 from gpusim.io.table import FORMULA_STARTS, Record, TextTable, read_table
 from gpusim.io.units import NO_UNIT, conversion
 
-ROWS_AT_ONCE = 2**12  # that are held as Python's lists
+ROWS_AT_ONCE = 2**10  # that are held as lists; few enough to stay in the processor's cache
 SAMPLED_CELLS = 500  # of each column and mark, from which the decimal mark is told
 TOTALS_WITHIN = 1000  # rows from the end
 NEWTONS_G = 6.6743e-11, "m^3 / kg / s^2"
@@ -65,7 +64,7 @@ class ColumnFinder:
             if values.ndim != 1 or len(values) != len(columns[0] if columns else values):
                 raise GpusimError(f"the column {key} should be a list, as long as the others")
             if values.dtype.kind not in "biuf" or len(columns) == places.get(NAME):
-                values = np.array(list(map(_cell_of, values.tolist())), StringDType())
+                values = np.array(list(map(_cell_of, values.tolist())), object)
             columns.append(values)
         return self._columns(list(map(str, keys)), columns, Columns({}), "")
 
@@ -74,26 +73,23 @@ class ColumnFinder:
         headings, places = table.header.cells, self._places(table.header.cells)
         numeric = [place for name, place in places.items() if name != NAME]
         lines: list[int] = []
-        parts: list[NDArray[Any]] = [np.empty((0, len(headings)), StringDType())]
+        parts: list[list[str]] = []  # by column, as one string: a list of cells is far larger
         rows = _rows(table, numeric)
-        while some := list(itertools.islice(rows, ROWS_AT_ONCE)):
-            lines += [line for line, _ in some]
-            parts.append(np.array([cells for _, cells in some], StringDType()))
-        cells = np.strings.strip(np.concatenate(parts))
-
-        has_numbers = [_has_number(row) for row in cells[:2, numeric]]
-        if first := int(has_numbers == [False, True] and any(cells[0, numeric])):  # a row of units
-            units = [unit.strip("()[]") for unit in cells[0].tolist()]
+        top = list(itertools.islice(rows, 2))
+        has_numbers = [_has_number([cells[place] for place in numeric]) for _, cells in top]
+        if has_numbers == [False, True] and any(top[0][1][place] for place in numeric):
+            units = [unit.strip("()[] ") for unit in top.pop(0)[1]]  # a row of units
             headings = [f"{h} ({u})" if u else h for h, u in zip(headings, units, strict=True)]
-        marked = (
-            (lines[first + row], str(column[row]))
-            for column in cells[first:, numeric].T
-            for mark in ".,"
-            for row in np.flatnonzero(np.strings.find(column, mark) >= 0)[:SAMPLED_CELLS]
-        )
+        rows = itertools.chain(top, rows)
+        while some := list(itertools.islice(rows, ROWS_AT_ONCE)):
+            numbers, cells = zip(*some, strict=True)
+            lines += numbers
+            parts.append(list(map("\0".join, zip(*cells, strict=True))))
+        texts = ["\0".join(part[place] for part in parts) for place in range(len(headings))]
+        marked = (cell for place in numeric for cell in _marked_cells(texts[place], lines))
         decimal = decimal_mark(marked, table.dialect.delimiter)
-        found = Columns({}, np.array(lines[first:], np.int64), str(path))
-        return self._columns(headings, list(cells[first:].T), found, decimal)
+        columns = (np.array(text.split("\0")[: len(lines)], object) for text in texts)
+        return self._columns(headings, columns, Columns({}, np.array(lines), str(path)), decimal)
 
     def _places(self, headings: Sequence[str]) -> dict[str, int]:
         places: dict[str, int] = {}
@@ -112,29 +108,30 @@ class ColumnFinder:
         return places
 
     def _columns(
-        self, headings: list[str], columns: list[NDArray[Any]], table: Columns, decimal: str
+        self, headings: list[str], columns: Iterable[NDArray[Any]], table: Columns, decimal: str
     ) -> Columns:
+        """`decimal` is empty for a DataFrame."""
         places = self._places(headings)
-        if "id" in places and NAME in self._known and _is_words(columns[places["id"]]):
-            places.setdefault(NAME, places.pop("id"))
+        names = {place: name for name, place in places.items()}
         for place, (heading, column) in enumerate(zip(headings, columns, strict=True)):
-            last = max(len(column) - TOTALS_WITHIN, 1)
+            last, name = max(len(column) - TOTALS_WITHIN, 1), names.get(place)
             for row, cell in enumerate(column[last:].tolist(), last):
-                if TOTAL.fullmatch(str(cell)) and (column == cell).sum() == 1:
+                if TOTAL.fullmatch(str(cell).strip()) and (column == cell).sum() == 1:
                     raise table.refusal(row, heading, "this is a total, not a particle; delete it")
-            if place not in places.values() and _has_number(column[:SAMPLED_CELLS]):
-                self._require_unneeded(heading, column, places)
-        for name, place in places.items():
+            if name == "id" and NAME in self._known and _is_words(column):
+                name = None if NAME in places else NAME
             if name == NAME:
-                names = columns[place].tolist()
-                table.values[name] = np.array(
-                    list(map(_unguarded, names)) if decimal else names, object
+                cells = [cell.strip() for cell in column]
+                table.values[NAME] = np.array(
+                    [*map(_unguarded, cells)] if decimal else cells, object
                 )
-                continue
-            values = self._numbers(table, name, columns[place], decimal)
-            with about(f"column {headings[place].strip()}"):
-                factor = self._conversion(headings[place], name)
-            table.values[name] = values if factor == 1 else values * factor
+            elif name is not None:
+                values = self._numbers(table, name, column, decimal)
+                with about(f"column {heading.strip()}"):
+                    factor = self._conversion(heading, name)
+                table.values[name] = values if factor == 1 else values * factor
+            elif _has_number(column[:SAMPLED_CELLS]):
+                self._require_unneeded(heading, column, places)
         steps = table.values.pop(STEP, np.zeros(0))
         if len(later := np.flatnonzero(steps != steps[:1])):
             raise table.refusal(later[0], STEP, "another step begins; keep the rows of one step")
@@ -149,7 +146,10 @@ class ColumnFinder:
             could_be = [name for name in could_be if not name.endswith("z")]
         could_be += difflib.get_close_matches(word, missing, 1, 0.8)
         if word in ("z", "vz") and word[:-1] + "y" in found:
-            if any(number(str(cell), ".") != 0 != number(str(cell), ",") for cell in set(column)):
+            if any(
+                number(str(cell).strip(), ".") != 0 != number(str(cell).strip(), ",")
+                for cell in set(column)
+            ):
                 raise GpusimError(f"it has a column {word}, but this world has two dimensions")
         elif could_be and not INDEX.fullmatch(word):
             raise GpusimError(
@@ -161,14 +161,15 @@ class ColumnFinder:
     def _numbers(
         self, table: Columns, name: str, cells: NDArray[Any], decimal: str
     ) -> NDArray[Any]:
-        """A DataFrame has no `decimal`. Words stand for kinds, in the order of first appearance."""
-        if cells.dtype.kind != "T":
+        """A column as numbers. Words stand for kinds, in the order of first appearance."""
+        if cells.dtype != object:
             return cells
-        strange = ("_", ".") if decimal == "," else ("_",)  # Python would skip a _
-        if not any((np.strings.find(cells, mark) >= 0).any() for mark in strange):
+        joined = "".join(cells)
+        if "_" not in joined and not (decimal == "," and "." in joined):  # Python would skip a _
             with suppress(ValueError):
-                plain = np.strings.replace(cells, ",", ".") if decimal == "," else cells
-                return plain.astype(np.float64)
+                plain = [cell.replace(",", ".") for cell in cells] if decimal == "," else cells
+                return np.fromiter(map(float, plain), np.float64, len(cells))
+        cells = np.array([cell.strip() for cell in cells], object)
         array = self._model.arrays.get(self._array_of.get(name, ""))
         if array and (array.label or array.dtype is np.int32) and _is_words(cells):
             kinds = {word: kind for kind, word in enumerate(dict.fromkeys(cells.tolist()))}
@@ -238,6 +239,14 @@ def _rows(table: TextTable, numeric: list[int]) -> Iterator[tuple[int, list[str]
         yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
 
 
+def _marked_cells(column: str, lines: list[int]) -> Iterator[tuple[int, str]]:
+    """Some cells with their lines: from the first that has a dot, and the first with a comma."""
+    for mark in filter(column.__contains__, ".,"):
+        start = column.rfind("\0", 0, column.find(mark)) + 1
+        cells = column[start:].split("\0", SAMPLED_CELLS)[:SAMPLED_CELLS]
+        yield from zip(lines[column.count("\0", 0, start) :], map(str.strip, cells), strict=False)
+
+
 def _require_comment(record: Record, header: Record, numeric: list[int]) -> None:
     """Refuse a row whose first cell is text with a # in front, where comments are not the rule."""
     cells = record.cells
@@ -262,15 +271,15 @@ def _word(heading: str, known: Sequence[str]) -> str:
 
 
 def _has_number(cells: Any) -> bool:
-    if getattr(cells, "dtype", StringDType()).kind != "T":
+    if isinstance(cells, np.ndarray) and cells.dtype != object:
         return bool(cells.dtype.kind != "b" and len(cells))
     return any(number(cell.strip(), mark) is not None for cell in cells for mark in ".,")
 
 
 def _is_words(cells: NDArray[Any]) -> bool:
-    if cells.dtype.kind != "T" or not len(cells):
+    if cells.dtype != object or not len(cells) or _has_number(cells[:1]):
         return False
-    words = {word.lower() for word in cells.tolist()}
+    words = {word.strip().lower() for word in cells.tolist()}
     return not (_has_number(words) or words & {"", "nan", "#n/a", *_TRUTH})
 
 
