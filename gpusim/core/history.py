@@ -132,7 +132,7 @@ class History:
             return False
         first = [entry.edit for entry in self.between(Place(-1), Place(0)) if entry.changes_state]
         if not preset.model.particle_arrays:  # it is blank when it begins to play
-            last = first[-1] if first else Set(state=preset.state)
+            last = first[-1] if first else Set(state=self.start.state.read())
             boards = (last.state or {}).values() if isinstance(last, Set) else ()
             return any(not board.any() for board in boards)
         count = preset.params.count

@@ -236,9 +236,10 @@ class Model(Generic[P]):
     # The starting arrays that a picture stands for.
     from_ink: Callable[[P, Ink, np.random.Generator], State] = in_box
     # The keywords of `sim.add` as arrays, where some may say in other terms where particles go.
-    placed: Callable[[P, Callable[[], State], Mapping[str, Any]], Mapping[str, Any]] = (
-        lambda params, get_state, given: given
-    )
+    # It also takes the names of the parameters that the user chose.
+    placed: Callable[
+        [P, Callable[[], State], Mapping[str, Any], Collection[str]], Mapping[str, Any]
+    ] = lambda params, get_state, given, chosen: given
     orbits: Callable[[P, State, object], State] | None = None  # as `sim.orbits`
 
     # Changes to parameters that a bundled preset chose for a start that is no longer the run's.

@@ -176,11 +176,14 @@ def _board(model: Model[Any], params: Any, table: Columns, cells: NDArray[Any]) 
     (name,) = model.arrays
     sides: Mapping[str, int] = {"x": params.width, "y": params.height}
     for (column, side), values in zip(sides.items(), cells.T, strict=True):
-        for row in np.flatnonzero(((values < 0) | (values >= side)) & (params.boundary != "open"))[
-            :1
-        ]:
-            cause = f"{values[row]} lies off the board of {params.width} x {params.height}"
-            raise table.refusal(int(row), column, cause)
+        is_off = (values < 0) | (values >= side)
+        if params.boundary != "open" and is_off.any():
+            raise table.refusal(
+                row := int(is_off.argmax()),
+                column,
+                f"{values[row]} lies off the board of {params.width} x {params.height}; "
+                'with boundary = "open", the board has no edges',
+            )
     board = np.zeros((params.height, params.width), np.uint8)
     return {name: painted(params, board, cells[:, 0], cells[:, 1], 1)}
 

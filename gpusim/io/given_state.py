@@ -41,6 +41,8 @@ def read_state(given: GivenState, preset: Preset, params: Mapping[str, Any]) -> 
                     )
             return finder.in_frame(given)
     with about(path := checked_path(given)):
+        if path.suffix.lower() in bare.model.formats:
+            raise GpusimError("this is a pattern and no table; open it in place of the preset")
         is_picture = path.suffix.lower() in INK_FILES
         return InkStart(read_ink(path)) if is_picture else finder.in_file(path)
 

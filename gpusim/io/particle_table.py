@@ -14,16 +14,18 @@ from numpy.typing import NDArray
 
 from gpusim.core.errors import GpusimError, about
 from gpusim.core.model import Model
+from gpusim.core.names import names_of
 from gpusim.core.numbers import decimal_mark, number
 from gpusim.core.params import known_name
 from gpusim.io.columns import NAME, STEP, Columns, column_names, has_names
-from gpusim.io.table import FORMULA_STARTS, Record, TextTable, read_table
-from gpusim.io.units import NO_UNIT, conversion
+from gpusim.io.table import FORMULA_STARTS, Record, TextTable, read_table, split_heading
+from gpusim.io.units import NO_UNIT, conversion, is_unit
 
 ROWS_AT_ONCE = 2**10  # that are held as lists; few enough to stay in the processor's cache
 SAMPLED_CELLS = 500  # of each column and mark, from which the decimal mark is told
 TOTALS_WITHIN = 1000  # rows from the end
 NEWTONS_G = 6.6743e-11, "m^3 / kg / s^2"
+ANGLES = "deg", "degrees", "\u00b0", "rad"
 MOTION = ("position", "velocity", "mass", "heading")  # an unknown column might be any of these
 ALIASES = {"m": "mass", "masses": "mass", "u": "vx", "v": "vy", "w": "vz", "colour": "color"}
 ALIASES |= {"angle": "heading", "theta": "heading"}
@@ -35,8 +37,10 @@ ALIASES |= {
     for alias in (word + axis, axis + word)
 }
 INDEX = re.compile(r"|unnamed_?\d+|level_0|index|idx|i|n|no|nr|number|row|id|particle|body")
-TOTAL = re.compile(r"(?i)((sub|grand )?totals?|sum|summe|gesamt|mean|average)\W*")
-_HEADING = re.compile(r"(?s)\s*(.*?)\s*(?:[(\[]([^)\]]*)[)\]])?\s*")  # as in "Mass (kg)"
+TOTAL = re.compile(r"(?i)((sub|grand )?totals?|sum|all|summe|gesamt(ergebnis)?|mean|average)\W*")
+# As in "Mass (kg)" and "Mass / kg".
+_HEADING = re.compile(r"(?s)\s*(.*?)\s*(?:[(\[]([^)\]]*)[)\]]|\s/\s(.+))?\s*")
+_ECSV_UNIT = re.compile(r"name: *([^,}]+), *unit: *([^,}]+)")
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -56,6 +60,9 @@ class ColumnFinder:
 
     def in_frame(self, frame: Any) -> Columns:
         """From a DataFrame, or from a dict of columns."""
+        index = getattr(frame, "index", None)  # pandas keeps a column there
+        if index is not None and (any(index.names) or _is_words(np.asarray(index.astype(str)))):
+            frame = frame.reset_index(drop=any(name in frame.columns for name in index.names))
         keys = list(getattr(frame, "columns", frame))
         places = self._places(list(map(str, keys)))
         columns: list[NDArray[Any]] = []
@@ -70,16 +77,17 @@ class ColumnFinder:
 
     def in_file(self, path: Path) -> Columns:
         table = read_table(path, self.name_of)
-        headings, places = table.header.cells, self._places(table.header.cells)
+        places = self._places(table.header.cells)
         numeric = [place for name, place in places.items() if name != NAME]
         lines: list[int] = []
         parts: list[list[str]] = []  # by column, as one string: a list of cells is far larger
-        rows = _rows(table, numeric)
+        below = list(itertools.islice(table.body, 1))
+        headings = self._with_units_nearby(table, below, numeric)
+        rows = _rows(table._replace(body=itertools.chain(below, table.body)), numeric)
         top = list(itertools.islice(rows, 2))
         has_numbers = [_has_number([cells[place] for place in numeric]) for _, cells in top]
         if has_numbers == [False, True] and any(top[0][1][place] for place in numeric):
-            units = [unit.strip("()[] ") for unit in top.pop(0)[1]]  # a row of units
-            headings = [f"{h} ({u})" if u else h for h, u in zip(headings, units, strict=True)]
+            headings = _with_units(table.header.cells, top.pop(0)[1])  # a row of units
         rows = itertools.chain(top, rows)
         while some := list(itertools.islice(rows, ROWS_AT_ONCE)):
             numbers, cells = zip(*some, strict=True)
@@ -90,6 +98,22 @@ class ColumnFinder:
         decimal = decimal_mark(marked, table.dialect.delimiter)
         columns = (np.array(text.split("\0")[: len(lines)], object) for text in texts)
         return self._columns(headings, columns, Columns({}, np.array(lines), str(path)), decimal)
+
+    def _with_units_nearby(
+        self, table: TextTable, below: list[Record], numeric: list[int]
+    ) -> list[str]:
+        """The headings, with any units from the lines above them or from a comment below."""
+        headings = table.header.cells
+        if units := dict(_ECSV_UNIT.findall(table.above)):
+            return _with_units(headings, [units.get(heading, "") for heading in headings])
+        comments = [record.text for record in below if record.is_comment]
+        for line in [*comments, *table.above.splitlines()[-1:]]:
+            cells = [cell.strip("()[] ") for cell in split_heading(line, table.dialect.delimiter)]
+            if len(cells) == len(headings):
+                given = [cells[place] for place in numeric if cells[place] not in NO_UNIT]
+                if given and all(is_unit(unit) or unit in ANGLES for unit in given):
+                    return _with_units(headings, cells)
+        return headings
 
     def _places(self, headings: Sequence[str]) -> dict[str, int]:
         places: dict[str, int] = {}
@@ -113,6 +137,7 @@ class ColumnFinder:
         """`decimal` is empty for a DataFrame."""
         places = self._places(headings)
         names = {place: name for name, place in places.items()}
+        ends_unnamed = False
         for place, (heading, column) in enumerate(zip(headings, columns, strict=True)):
             last, name = max(len(column) - TOTALS_WITHIN, 1), names.get(place)
             for row, cell in enumerate(column[last:].tolist(), last):
@@ -120,6 +145,10 @@ class ColumnFinder:
                     raise table.refusal(row, heading, "this is a total, not a particle; delete it")
             if name == "id" and NAME in self._known and _is_words(column):
                 name = None if NAME in places else NAME
+            if name is None and NAME not in places and self._holds_own_names(column):
+                name = NAME
+            if name in (None, NAME) and _is_words(column[:-1][-SAMPLED_CELLS:]):
+                ends_unnamed |= not column[-1].strip()
             if name == NAME:
                 cells = [cell.strip() for cell in column]
                 table.values[NAME] = np.array(
@@ -130,12 +159,31 @@ class ColumnFinder:
                 with about(f"column {heading.strip()}"):
                     factor = self._conversion(heading, name)
                 table.values[name] = values if factor == 1 else values * factor
-            elif _has_number(column[:SAMPLED_CELLS]):
+            elif _has_amount(column[:SAMPLED_CELLS]):
                 self._require_unneeded(heading, column, places)
+        self._require_units_on_all_axes(headings, places)
         steps = table.values.pop(STEP, np.zeros(0))
+        amounts = {name: values for name, values in table.values.items() if name != NAME}
+        if ends_unnamed and all(map(_ends_in_its_sum, amounts.values())):
+            name, values = next(iter(amounts.items()))
+            raise table.refusal(len(values) - 1, name, "this is a total, not a particle; delete it")
         if len(later := np.flatnonzero(steps != steps[:1])):
             raise table.refusal(later[0], STEP, "another step begins; keep the rows of one step")
         return table
+
+    def _holds_own_names(self, column: NDArray[Any]) -> bool:
+        """Whether every cell is the name of one of the run's bodies."""
+        own = {name.casefold() for name in names_of(self._params)} - {""}
+        is_text = column.dtype == object and len(column) > 0
+        return is_text and all(cell.strip().casefold() in own for cell in column)
+
+    def _require_units_on_all_axes(self, headings: list[str], places: dict[str, int]) -> None:
+        for columns in column_names(self._model).values():
+            given = [headings[places[column]].strip() for column in columns if column in places]
+            bare = [h for h in given if (_parts(h)[1] or "").strip().lower() in NO_UNIT]
+            if 0 < len(bare) < len(given):
+                other = next(heading for heading in given if heading not in bare)
+                raise GpusimError(f"the column {other} has a unit, so give {bare[0]} one too")
 
     def _require_unneeded(self, heading: str, column: NDArray[Any], found: dict[str, int]) -> None:
         """Refuse an unknown column of numbers that could be one that the table lacks."""
@@ -151,6 +199,12 @@ class ColumnFinder:
                 for cell in set(column)
             ):
                 raise GpusimError(f"it has a column {word}, but this world has two dimensions")
+        elif not self._model.particle_arrays and not INDEX.fullmatch(word):
+            if any(number(str(cell).strip(), ".") == 0 for cell in set(column)):
+                raise GpusimError(
+                    f"the column {heading.strip()!r} may tell which cells are dead; list only "
+                    "the live ones, and delete that column"
+                )
         elif could_be and not INDEX.fullmatch(word):
             raise GpusimError(
                 f"the column {heading.strip()!r} is unknown, and the table has no "
@@ -210,7 +264,9 @@ def _rows(table: TextTable, numeric: list[int]) -> Iterator[tuple[int, list[str]
     """The lines that hold particles, each with a cell for each heading."""
     header, delimiter = table.header, table.dialect.delimiter
     width, remark = len(header.cells), 0
-    has_index = None if delimiter == " " and header.text[:1] == " " else False  # as pandas writes
+    # An index has no heading: pandas leaves spaces in its place, and R quotes it like the others.
+    has_index = None if delimiter == " " and header.text[:1] in ' "' else False
+    has_rows = False
     for record in table.body:
         line, cells, text = record
         if "#" in text:
@@ -222,7 +278,9 @@ def _rows(table: TextTable, numeric: list[int]) -> Iterator[tuple[int, list[str]
         if not cells or (not cells[0].strip() and record.is_blank):
             continue
         if has_index is None:
-            has_index = len(cells) == width + 1 and cells[0].isdigit()
+            has_index = len(cells) == width + 1 and (
+                cells[0].isdigit() if header.text[:1] == " " else text[:1] == '"'
+            )
         cells = cells[1:] if has_index else cells
         if len(cells) != width and not _has_number(cells) and not TOTAL.fullmatch(cells[0]):
             remark = remark or line  # a footer, unless a row follows
@@ -236,7 +294,20 @@ def _rows(table: TextTable, numeric: list[int]) -> Iterator[tuple[int, list[str]
             )
         if len(cells) < width and delimiter == " ":  # any of them may be the one that is missing
             raise GpusimError(f"line {line:,} has fewer cells than the header has names")
+        has_rows = True
         yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
+    if remark and not has_rows:
+        raise GpusimError(f"line {remark:,} has no numbers, and no row has any")
+
+
+def _with_units(headings: list[str], units: list[str]) -> list[str]:
+    bare = [unit.strip("()[] ") for unit in units]
+    return [f"{h} ({unit})" if unit else h for h, unit in zip(headings, bare, strict=True)]
+
+
+def _ends_in_its_sum(values: NDArray[Any]) -> bool:
+    rounding = 1e-3 * np.abs(values).max()
+    return len(values) > 2 and bool(abs(values[:-1].sum() - values[-1]) <= rounding)
 
 
 def _marked_cells(column: str, lines: list[int]) -> Iterator[tuple[int, str]]:
@@ -262,7 +333,7 @@ def _parts(heading: str) -> tuple[str, str | None]:
     """A heading's name and unit."""
     found = _HEADING.fullmatch(heading[:200])
     assert found is not None
-    return found[1], found[2]
+    return found[1], found[2] or found[3]
 
 
 def _word(heading: str, known: Sequence[str]) -> str:
@@ -274,6 +345,14 @@ def _has_number(cells: Any) -> bool:
     if isinstance(cells, np.ndarray) and cells.dtype != object:
         return bool(cells.dtype.kind != "b" and len(cells))
     return any(number(cell.strip(), mark) is not None for cell in cells for mark in ".,")
+
+
+def _has_amount(cells: NDArray[Any]) -> bool:
+    """Whether some cell is a number, perhaps with a unit after it."""
+    if cells.dtype != object:
+        return _has_number(cells)
+    parts = [cell.strip().partition(" ") for cell in cells]
+    return _has_number(cells) or any(_has_number([n]) and is_unit(unit) for n, _, unit in parts)
 
 
 def _is_words(cells: NDArray[Any]) -> bool:

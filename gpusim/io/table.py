@@ -92,11 +92,11 @@ def read_table(path: Path, name_of: Callable[[str], str | None]) -> TextTable:
 
     def fit(candidate: tuple[str, int]) -> tuple[int, int]:
         delimiter, place = candidate
-        names = [name_of(heading) for heading in _headings(top[place], delimiter) if heading]
+        names = [name_of(heading) for heading in split_heading(top[place], delimiter) if heading]
         return len(set(names) - {None}), -names.count(None)
 
     delimiter, place = max(itertools.product(DELIMITERS, range(len(top))), key=fit)
-    header = Record(place + 1, _headings(top[place], delimiter), top[place])
+    header = Record(place + 1, split_heading(top[place], delimiter), top[place])
     line_end = header.text[len(header.text.rstrip("\r\n")) :] or "\n"
     return TextTable(
         Dialect(delimiter, ".", line_end, str(decoded.original_encoding)),
@@ -106,7 +106,8 @@ def read_table(path: Path, name_of: Callable[[str], str | None]) -> TextTable:
     )
 
 
-def _headings(line: str, delimiter: str) -> list[str]:
+def split_heading(line: str, delimiter: str) -> list[str]:
+    """The cells of a line that may be a header."""
     bare = line.lstrip("#").rstrip("\r\n")  # numpy writes a header as a comment
     if delimiter == " ":
         return [name.strip('"') + unit for name, unit in _SPACED_HEADING.findall(bare)]

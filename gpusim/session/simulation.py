@@ -238,7 +238,10 @@ class Simulation:
         model = self.preset.model
         named = arrays.pop(NAME, None) if has_names(model) else None
         names = None if named is None else [str(name) for name in np.atleast_1d(named)]
-        self.apply(Add(model.placed(self.params, lambda: self.state, arrays), names=names))
+        chosen = self._chosen | chosen_params(
+            self.preset, {}, source_too=not self.preset.is_bundled
+        )
+        self.apply(Add(model.placed(self.params, lambda: self.state, arrays, chosen), names=names))
 
     def remove(self, rows: ArrayLike) -> None:
         """Remove particles, given by row or by a mask. The others keep their order."""

@@ -343,3 +343,51 @@ def test_each_command_takes_a_state(cli, command):
     assert (
         "this as --state" in cli(name, "bodies.csv", *rest, *["--overwrite"] * ("-o" in rest)).err
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y,vx,vy,mass\n# km,km,km/s,km/s,kg\n149597870.7,0,0,29.785,1.98841e30\n",
+        "km,km,km/s,km/s,kg\nx,y,vx,vy,mass\n149597870.7,0,0,29.785,1.98841e30\n",
+        "# x y vx vy mass\n# km km km/s km/s kg\n149597870.7 0 0 29.785 1.98841e30\n",
+        "x / AU,y / AU,vx (ms^-1),vy (ms^-1),mass (\u00d710\u00b2\u2074 kg)\n1,0,0,29785,1988410\n",
+        "# - {name: vx, unit: km / s}\n# - {name: vy, unit: km / s}\nx y vx vy mass\n1 0 0 29.785 1",
+        '"x" "y" "vx" "vy" "mass"\n"Sun" 1 0 0 6.2831 1\n',
+    ],
+)
+def test_units_and_row_names_wherever_programs_put_them(text, tmp_path):
+    (path := tmp_path / "one.txt").write_text(text, "utf-8")
+    state = gpusim.Simulation("gravity/planets", state=path).state
+    found = state["position"][0, 0], state["velocity"][0, 1], state["mass"][0]
+    assert found == pytest.approx((1, 2 * np.pi, 1), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("source", "name", "text", "cause"),
+    [
+        ("life", "g.rle", "x = 3, y = 3, rule = B3/S23\nbo$2bo$3o!", "a pattern and no table"),
+        ("life", "g.csv", "x,y\nbo$2bo$3o!", "no row has any"),
+        ("life", "g.csv", "x,y,alive\n1,1,1\n2,2,0", "which cells are dead"),
+        ("gravity/planets", "t.csv", "x (km),y,mass\n1e8,1e8,1", "give y one too"),
+        ("gravity/planets", "t.csv", "x (106 km),y (106 km)\n1,1", "lost a superscript"),
+        ("gravity/planets", "t.csv", "x,y,Masse\n1,1,2e30 kg", "'Masse' is unknown"),
+        ("gravity/planets", "t.csv", "name,x,y,m\nA,0,0,1\nB,1,0,.5\nC,2,0,1\n,3,0,2.5", "a total"),
+        ("gravity/planets", "t.csv", "name,x,y\nA,0,0\nB,1,0\nAll,1,0", "a total"),
+        ("gravity/sandbox", "t.csv", "x,y\n0,0\n1,0\n50,0", "merge most of the bodies"),
+    ],
+)
+def test_a_table_that_would_be_misread_is_refused(source, name, text, cause, tmp_path):
+    (path := tmp_path / name).write_text(text)
+    with pytest.raises(gpusim.GpusimError, match=cause):
+        gpusim.Simulation(source, state=path)
+
+
+def test_names_in_an_index_or_under_any_heading_find_their_bodies():
+    sim = gpusim.Simulation("gravity/planets")
+    masses = sim.state["mass"]
+    rising = pd.DataFrame(sim.table()).sort_values("mass")[["name", "mass"]]
+    for frame in rising.set_index("name"), rising.rename(columns={"name": "Planet"}):
+        sim.set(state=frame.assign(mass=2 * frame["mass"]))
+        np.testing.assert_array_equal(sim.state["mass"], 2 * masses)
+        sim.reset()

@@ -82,3 +82,12 @@ def test_a_snapshot_grows_in_proportion_to_the_named_bodies(tmp_path):
     again.step()
     again.seek(0)
     assert_same_state(again.table(), sim.table())
+
+
+def test_a_preset_keeps_what_was_drawn_on_a_board_that_started_blank(tmp_path):
+    sim = gpusim.Simulation("life", density=0, width=40, height=40)
+    sim.step(5)
+    sim.set(state={"x": [1, 2, 0, 1, 2], "y": [0, 1, 2, 2, 2]})
+    sim.step(4)
+    sim.save(tmp_path / "glider.toml")
+    assert gpusim.Simulation(tmp_path / "glider.toml").measure()["population"] == 5

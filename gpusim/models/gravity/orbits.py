@@ -1,7 +1,7 @@
 """Orbital elements to positions and velocities, and back. Names and angles are those of REBOUND."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,10 @@ ROUNDINGS = 32  # of a position and a velocity, within which an orbit is a circl
 
 
 def placed(
-    params: GravityParams, get_state: Callable[[], State], given: Mapping[str, Any]
+    params: GravityParams,
+    get_state: Callable[[], State],
+    given: Mapping[str, Any],
+    chosen: Collection[str],
 ) -> dict[str, Any]:
     """The keywords of `add`, with a position and a velocity in place of any elements."""
     rest = {name: value for name, value in given.items() if name not in (*ELEMENTS, "primary")}
@@ -43,6 +46,17 @@ def placed(
         raise GpusimError(
             "an ellipse has a > 0 and e from 0 to below 1; a hyperbola a < 0 and e > 1"
         )
+    for name in "inc", "Omega", "omega":
+        if (largest := np.abs(numbers[name]).max(initial=0)) > math.tau:
+            raise GpusimError(f"{name} = {largest:g} is over a whole turn; give it in radians")
+    for name in "softening", "merge_radius":
+        if name not in chosen and (nearest := (a * (1 - e)).min(initial=np.inf)) < (
+            length := getattr(params, name)
+        ):
+            raise GpusimError(
+                f"this orbit comes within {nearest:.3g} of its primary, and the preset has "
+                f"{name} = {length:g}; set {name} to 0, or to a length that suits your bodies"
+            )
     if "M" in given:
         f = _true_anomaly(mean, e)
     if (1 + e * np.cos(f) <= 0).any():

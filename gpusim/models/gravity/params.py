@@ -147,7 +147,7 @@ class GravityParams(Params):
         if self.integrator == "adaptive" and self.count > MAX_ADAPTIVE_BODIES:
             raise GpusimError(
                 f'integrator = "adaptive" takes up to {MAX_ADAPTIVE_BODIES} bodies, not '
-                f'{self.count:,}; use "leapfrog"'
+                f'{self.count:,}; use "auto"'
             )
         split_names(self.names)
         for name in "time_unit", "length_unit", "mass_unit":

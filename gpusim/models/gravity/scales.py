@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gpusim.core.arrays import State
-from gpusim.cpu.all_pairs import lengths
+from gpusim.cpu.all_pairs import Floats, lengths
 from gpusim.models.gravity.params import GravityParams
 
 MIN_STEPS_PER_CROSSING = 2
@@ -34,6 +34,8 @@ def out_of_scale(params: GravityParams, state: State) -> dict[str, str]:
         for name in ("softening", "merge_radius")
         if 0 < span < getattr(params, name)
     }
+    if span and params.merge_radius and _mostly_touch(state["position"], params.merge_radius):
+        found.setdefault("merge_radius", "would merge most of the bodies at once")
     if not span or params.is_adaptive(len(mass)):
         return found
     relative = state["velocity"] - state["velocity"].mean(axis=0)
@@ -46,6 +48,13 @@ def out_of_scale(params: GravityParams, state: State) -> dict[str, str]:
     if params.precision == "float32" and (is_lost or not shortest < span < longest):
         found["dtype"] = "gives float32, which can't hold these pulls; use float64 and all pairs"
     return found
+
+
+def _mostly_touch(position: Floats, reach: float) -> bool:
+    from scipy.spatial import KDTree
+
+    nearest = KDTree(position).query(position, k=2)[0][:, 1]
+    return bool(np.mean(nearest < reach) > 0.5)
 
 
 def scaled(params: GravityParams, factor: float) -> dict[str, Any]:

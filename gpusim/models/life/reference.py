@@ -45,8 +45,8 @@ def validate_state(params: LifeParams, state: State) -> State:
     within = cells[-top : params.height - top, -left : params.width - left]
     if within.shape[::-1] != params.size or np.count_nonzero(within) < np.count_nonzero(cells):
         raise GpusimError(
-            "cells is {} x {}, and does not fit the board of {} x {}".format(
-                *cells.shape[::-1], *params.size
+            "cells is {} x {}, and does not fit the board of {} x {} with boundary = {}".format(
+                *cells.shape[::-1], *params.size, params.boundary
             )
         )
     return {"cells": within}

@@ -218,3 +218,18 @@ def test_elements_read_back_as_they_were_given(primary, elements):
     sim.add(primary=primary, **given)
     found = sim.orbits()
     assert {name: found[name][-1] for name in given} == pytest.approx(given, rel=1e-7, abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("source", "params", "elements", "cause"),
+    [
+        ("gravity/sandbox", {}, {"a": 1}, "merge_radius"),
+        ("gravity", {"count": 10}, {"a": 10}, "softening"),
+        ("gravity/planets", {}, {"a": 17.8, "inc": 162.3}, "in radians"),
+    ],
+)
+def test_an_orbit_that_the_run_would_not_follow_is_refused(source, params, elements, cause):
+    sim = gpusim.Simulation(source, **params)
+    sim.add(position=[900, 0], mass=1)
+    with pytest.raises(gpusim.GpusimError, match=cause):
+        sim.add(**elements)
