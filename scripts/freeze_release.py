@@ -3,6 +3,7 @@
 Run `python -m scripts.freeze_release` once for each release, and never change what it wrote.
 """
 
+import json
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 
 import gpusim
 from gpusim.core.edits import Add, Assign, Erase, Paint, Push, Remove, Set
+from gpusim.io.sources import open_source
 from gpusim.models import MODELS
 from tests.helpers import contract_of
 from tests.test_docs_examples import BLOCK
@@ -27,6 +29,16 @@ def freeze_examples(root: Path, folder: Path) -> None:
         if blocks := BLOCK.findall(page.read_text("utf-8")):
             program = "\n".join(map(textwrap.dedent, blocks))
             (folder / f"{page.stem.lower()}.txt").write_text(program, "utf-8")
+
+
+def start_in_numbers(preset: str) -> dict[str, list[Any]]:
+    """Sum up each array of a preset's start: its shape, its size, and a sum that shows its order."""
+    found = {}
+    for name, array in open_source(preset, params={})[0].at_start().first_state().items():
+        values = array.astype(float).ravel()
+        sums = np.abs(values).sum(), (values * np.cos(np.arange(values.size))).sum()
+        found[name] = [list(array.shape), *(float(f"{total:.10g}") for total in sums)]
+    return found
 
 
 KEYED = """
@@ -78,6 +90,8 @@ def main() -> None:
     folder = RELEASED / gpusim.__version__
     folder.mkdir()
     freeze_examples(RELEASED.parent.parent, folder / "examples")
+    starts = {name: start_in_numbers(name) for name in gpusim.presets()}
+    (folder / "starts.json").write_text(json.dumps(starts))
     for name in MODELS:
         source, params = contract_of(name).SMALL
         with gpusim.Simulation(source, seed=7, **params) as sim:

@@ -352,7 +352,8 @@ def test_each_command_takes_a_state(cli, command):
         "km,km,km/s,km/s,kg\nx,y,vx,vy,mass\n149597870.7,0,0,29.785,1.98841e30\n",
         "# x y vx vy mass\n# km km km/s km/s kg\n149597870.7 0 0 29.785 1.98841e30\n",
         "x / AU,y / AU,vx (ms^-1),vy (ms^-1),mass (\u00d710\u00b2\u2074 kg)\n1,0,0,29785,1988410\n",
-        "# - {name: vx, unit: km / s}\n# - {name: vy, unit: km / s}\nx y vx vy mass\n1 0 0 29.785 1",
+        "# - {name: vx, unit: km / s}\n# - {name: vy, unit: km / s}\n"
+        "x y vx vy mass\n1 0 0 29.785 1",
         '"x" "y" "vx" "vy" "mass"\n"Sun" 1 0 0 6.2831 1\n',
     ],
 )

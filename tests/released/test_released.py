@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from scripts.freeze_release import RELEASED, SWEEP
+from scripts.freeze_release import RELEASED, SWEEP, start_in_numbers
 
 
 def kept(pattern):
@@ -39,6 +39,16 @@ def test_this_release_is_kept():
 def test_a_program_from_its_manual_still_runs(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(path), run_name="__main__")
+
+
+@kept("starts.json")
+def test_each_bundled_preset_starts_as_it_did(path):
+    for preset, arrays in json.loads(path.read_text()).items():
+        found = start_in_numbers(preset)
+        assert found.keys() == arrays.keys(), preset
+        for name, (shape, size, in_order) in arrays.items():
+            expected = pytest.approx([size, in_order], abs=1e-8 * size)
+            assert (found[name][0], found[name][1:]) == (shape, expected), f"{preset}: {name}"
 
 
 @kept("*.toml")
