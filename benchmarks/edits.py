@@ -7,8 +7,8 @@ import numpy as np
 
 import gpusim
 from benchmarks.harness import Result, median_seconds, stepping
-from gpusim.core.edits import Stroke
-from gpusim.models.particle_life.params import at_size
+from gpusim.model.edits import Stroke
+from gpusim.models import particle_life_at_size as at_size
 
 ROUNDS = 15
 
@@ -37,7 +37,7 @@ def stroke(sim: gpusim.Simulation, kind: str, *, inverted: bool) -> Result:
     random = np.random.default_rng(0)
 
     def brush() -> None:
-        point = np.append(random.uniform(0, sim.params.world), 0)
+        point = np.append(random.uniform(0, (sim.params.width, sim.params.height)), 0)
         sim.apply(Stroke(point, point, inverted))
 
     work = f"A brush stroke, {kind}, among a million particles of {sim.preset.model.name}"

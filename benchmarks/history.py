@@ -8,8 +8,8 @@ import psutil
 
 import gpusim
 from benchmarks.harness import Result, median_seconds
-from gpusim.core.work import finish
-from gpusim.models.pps.params import at_size
+from gpusim.model.work import finish
+from gpusim.models import pps_at_size as at_size
 
 STEPS, SEEKS, SETS = 10_000, 50, 10_000
 

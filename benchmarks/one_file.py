@@ -1,4 +1,4 @@
-"""The PPS as a model in one file, beside the tuned PPS and Taichi, and the time to swap it live."""
+"""Rules beside Taichi and beside our direct sum, and the time to swap one live."""
 
 import statistics
 import subprocess
@@ -9,65 +9,65 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import gpusim
 from benchmarks.harness import Result, median_seconds, speedup, stepping
-from gpusim.models.pps.params import at_size
+from gpusim.models import file_of
+from gpusim.models import pps_at_size as at_size
 from tests.viewer.desktop import User, desktop
 
 COUNT, SETTLE, STEPS = 100_000, 300, 20
+BODIES = 16_384
 
-PPS = """
-import numpy as np
-from gpusim import Param, ParticleModel, vector
 
-class Pps(ParticleModel):
-    count, width, height, radius = 100_000, 1118, 1118, 5.0
-    alpha, beta, speed = Param(180, -180, 180), Param(17, -60, 60), Param(0.67, 0, 10)
+class Gravity(gpusim.ParticleModel):
+    """Gravity's force over all pairs, as a user would write it."""
 
-    def start(self, rng):
-        return {"heading": rng.uniform(0, 2 * np.pi, self.count), "neighbors": 0}
+    depth, radius, boundary = 100, None, "open"
+    softening, dt = gpusim.Param(1.0, 0, 10), gpusim.Param(0.01, 0, 1)
 
-    def step(self, me, near):
-        facing = vector(np.cos(me.heading), np.sin(me.heading))
-        right = near.sum(np.cross(facing, near.offset) >= 0)
-        turn = self.alpha + self.beta * near.count * np.sign(2 * right - near.count)
-        heading = (me.heading + np.radians(turn)) % (2 * np.pi)
-        move = self.speed * vector(np.cos(heading), np.sin(heading))
-        return {"heading": heading, "position": me.position + move, "neighbors": near.count}
-"""
+    def start(self, rng: np.random.Generator) -> dict[str, Any]:
+        return {"velocity": np.zeros((self.count, 3)), "mass": 1.0}
+
+    def step(self, me: Any, near: Any) -> dict[str, Any]:
+        squared = np.dot(near.offset, near.offset) + self.softening**2
+        pull = near.sum(near.mass / (squared * np.sqrt(squared)) * near.offset)
+        velocity = me.velocity + self.dt * pull
+        return {"position": me.position + self.dt * velocity, "velocity": velocity}
 
 
 def run() -> Iterator[Result]:
+    yield beside_the_direct_sum()
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "pps.py")
-        file.write_text(PPS)
-        yield from beside_peers(file)
-        yield swapping(file)
+        yield from beside_taichi(Path(folder, "start.npz"))
+        yield swapping(Path(folder, "pps.py"))
 
 
-def beside_peers(file: Path) -> Iterator[Result]:
-    tuned = gpusim.Simulation("pps/paper", backend="gpu", **at_size(COUNT))
-    tuned.step(SETTLE)
-    params, state = tuned.params, {name: tuned.state[name] for name in ("position", "heading")}
-    sim = gpusim.Simulation(file, backend="gpu", state=state, **at_size(COUNT))
+def beside_the_direct_sum() -> Result:
+    sims = [gpusim.Simulation(s, backend="gpu", count=BODIES) for s in (Gravity, "gravity/cluster")]
+    ours, direct = median_seconds(*(stepping(sim, 1) for sim in sims))
+    return speedup(f"Gravity as a rule, {BODIES:,}", ours, "our direct sum", direct, 0.6)
+
+
+def beside_taichi(start: Path) -> Iterator[Result]:
+    sim = gpusim.Simulation("pps/paper", backend="gpu", **at_size(COUNT))
+    sim.step(SETTLE)
+    params, state = sim.params, sim.state
     rule = params.width, params.radius, *np.radians([params.alpha, params.beta]), params.speed
-    start = file.with_suffix(".npz")
-    np.savez(start, rule=rule, particles=np.column_stack([*state.values()]))
+    np.savez(start, rule=rule, particles=np.column_stack([state["position"], state["heading"]]))
 
     with ExitStack() as processes:
         peers = [taichi(processes, backend, start) for backend in ("cpu", "vulkan")]
         sim.step()
-        tuned.step()
-        headings = [np.median(run.state["heading"]) for run in (sim, tuned)]
-        assert np.ptp([*headings, *(peer(1) for peer in peers)]) < 1e-3, "the rules differ"
-        contenders = [stepping(sim, STEPS), stepping(tuned, STEPS)]
-        ours, *others = median_seconds(*contenders, *(partial(peer, STEPS) for peer in peers))
-    names = "the tuned PPS", "Taichi on the CPU", "Taichi on Vulkan"
-    for name, seconds, target in zip(names, others, (0.6, 1.2, 3), strict=True):
-        yield speedup("PPS in one file, 100,000", ours / STEPS, name, seconds / STEPS, target)
+        headings = [np.median(sim.state["heading"]), *(peer(1) for peer in peers)]
+        assert np.ptp(headings) < 1e-3, "the rules differ"
+        ours, *others = median_seconds(stepping(sim, STEPS), *(partial(p, STEPS) for p in peers))
+    names = "Taichi on the CPU", "Taichi on Vulkan"
+    for name, seconds, target in zip(names, others, (1.2, 3), strict=True):
+        yield speedup("PPS, 100,000", ours / STEPS, name, seconds / STEPS, target)
 
 
 def taichi(processes: ExitStack, backend: str, start: Path) -> Callable[[int], float]:
@@ -84,13 +84,14 @@ def taichi(processes: ExitStack, backend: str, start: Path) -> Callable[[int], f
 
 def swapping(file: Path) -> Result:
     """Each save holds a rule that no cache of compiled shaders has seen."""
-    times = []
+    times, rule = [], file_of("pps").read_text()
+    file.write_text(rule)
     arguments = "play", file, "--size", "1280x720"
     with desktop((1400, 900)) as display, User(display, file.parent, *arguments) as user:
         user.wait(lambda now: now.steps > 30)
         for save in range(1, 6):
-            text = PPS.replace(">= 0", f">= {time.time_ns() % 10**9}e-18")
-            file.write_text(text.replace("Param(17,", f"Param({17 + save},"))
+            text = rule.replace("1e-18", f"{time.time_ns() % 10**9}e-27")
+            file.write_text(text.replace("17.0,", f"{17 + save}.0,"))
             started = time.perf_counter()
             swapped = user.wait(lambda now, beta=17 + save: now.params["beta"] == beta)
             user.wait(lambda now, then=swapped: now.moved > then.moved)

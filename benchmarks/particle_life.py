@@ -7,7 +7,7 @@ import numpy as np
 
 import gpusim
 from benchmarks.harness import Result, gpu_bytes, median_seconds, scaling, speedup, stepping
-from gpusim.models.particle_life.params import MATRICES, at_size
+from gpusim.models import particle_life_at_size as at_size
 
 SOURCE = "particle-life/serpents"
 COUNT, SETTLE, STEPS = 50_000, 300, 10
@@ -75,7 +75,11 @@ def run() -> Iterator[Result]:
     numba.set_num_threads(2)
     settled = clustered(COUNT)
     sim, state = settled.copy(), settled.state
-    rule = np.array([state[name] for name in MATRICES]), sim.params.width, 1 - sim.params.friction
+    rule = (
+        np.array([state[name] for name in ("attraction", "min_radius", "max_radius")]),
+        sim.params.width,
+        1 - sim.params.friction,
+    )
     rows = [*state["position"].T, *state["velocity"].T, state["species"]]
     particles = np.ascontiguousarray(rows, np.float32)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 import gpusim
 from benchmarks.harness import Result, gpu_bytes, median_seconds, scaling, speedup, stepping
-from gpusim.models.pps.params import at_size
+from gpusim.models import pps_at_size as at_size
 
 COUNT, SETTLE, STEPS = 100_000, 300, 20
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import gpusim
 from benchmarks.harness import Result, median_seconds
-from gpusim.session.exploration import WORLDS
+from gpusim.run.exploration import WORLDS
 from tests.viewer.desktop import User, desktop
 
 EXPLORED = {  # each with as many particles, or cells, as the explorer's worlds have together

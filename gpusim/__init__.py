@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from gpusim.core.errors import GpusimError
-from gpusim.core.release import RELEASE
-from gpusim.io.sources import DEFAULT_SOURCE, Source, presets
+from gpusim.files.sources import DEFAULT_SOURCE, Source, presets
 from gpusim.jobs.comparison import compare
 from gpusim.jobs.recording import frames, record
 from gpusim.jobs.sweeps import sweep
-from gpusim.rules.declaring import Param, ParticleModel, Table
+from gpusim.model.errors import GpusimError
+from gpusim.model.params import Param
+from gpusim.model.release import RELEASE
+from gpusim.rules.declaring import ParticleModel, Table
 from gpusim.rules.values import vector
-from gpusim.session.simulation import Simulation
+from gpusim.run.simulation import Simulation
 
 __all__ = [
     "GpusimError",

@@ -5,7 +5,7 @@ from pathlib import Path
 from PIL import Image
 
 import gpusim
-from gpusim.core.look import FRAME_RATE
+from gpusim.model.look import FRAME_RATE
 
 ANIMATION = Path(__file__).parent.parent / "docs/images/tour.webp"
 SIZE, FPS, SECONDS = (640, 360), 15, 2

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 import gpusim
-from gpusim.core.edits import Add, Assign, Erase, Paint, Push, Remove, Set
-from gpusim.io.sources import open_source
+from gpusim.files.sources import open_source
+from gpusim.model.edits import Add, Assign, Erase, Paint, Push, Remove, Set
 from gpusim.models import MODELS
 from tests.helpers import contract_of
 from tests.test_docs_examples import BLOCK
@@ -32,7 +32,7 @@ def freeze_examples(root: Path, folder: Path) -> None:
 
 
 def start_in_numbers(preset: str) -> dict[str, list[Any]]:
-    """Sum up each array of a preset's start: its shape, its size, and a sum that shows its order."""
+    """Sum up each array of a preset's start: its shape, its size, and a sum that shows order."""
     found = {}
     for name, array in open_source(preset, params={})[0].at_start().first_state().items():
         values = array.astype(float).ravel()

@@ -10,15 +10,18 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 import gpusim
-from gpusim.core.look import FRAME_RATE
-from gpusim.core.model import endless
-from gpusim.core.work import finish
-from gpusim.models import ONE_FILE, TUNED
+from gpusim.model.look import FRAME_RATE
+from gpusim.model.model import endless
+from gpusim.model.work import finish
+from gpusim.models import LISTED, SHARED_HOTKEY
 from gpusim.render.renderer import DEFAULT_SIZE, Renderer
-from gpusim.session.playback import Playback
+from gpusim.run.playback import Playback
 
 IMAGES = Path(__file__).parent.parent / "docs/images"
-SHEETS = {"gallery.jpg": TUNED, "gallery-one-file.jpg": ONE_FILE}
+SHEETS = {
+    "gallery.jpg": [name for name in LISTED if LISTED[name].hotkey != SHARED_HOTKEY],
+    "gallery-one-file.jpg": [name for name in LISTED if LISTED[name].hotkey == SHARED_HOTKEY],
+}
 TILE, COLUMNS, GAP = (480, 270), 4, 4
 SECONDS = 8
 # Presets that are at their best at another time.

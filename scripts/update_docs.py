@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from gpusim.core.look import Look
-from gpusim.core.params import Declaration, Params
+from gpusim.model.look import Look
+from gpusim.model.params import Param, Params
 from gpusim.models import MODELS
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -26,11 +26,11 @@ def named_table(heads: list[str], rows: list[tuple[str, ...]]) -> str:
     return table(heads[:end], ([f"`{name}`", *rest][:end] for name, *rest in rows))
 
 
-def allowed(declared: Declaration) -> str:
-    if declared.low is None or declared.high is None:
+def allowed(declared: Param) -> str:
+    if declared.least is None or declared.most is None:
         return ", ".join(f"`{choice}`" for choice in declared.choices)
     style = "," if declared.kind is int else ",g"
-    return f"{declared.low:{style}} to {declared.high:{style}} {declared.unit}".strip()
+    return f"{declared.least:{style}} to {declared.most:{style}} {declared.unit}".strip()
 
 
 def parameter_table(head: str, params: type[Params]) -> str:
@@ -39,7 +39,7 @@ def parameter_table(head: str, params: type[Params]) -> str:
             f"`{name}`",
             "" if declared.default in (None, "") else f"`{json.dumps(declared.default)}`",
             allowed(declared),
-            declared.help + ". Restarts the run" * declared.restarts,
+            declared.meaning + ". Restarts the run" * declared.restarts,
         ]
         for name, declared in params.declared().items()
     ]
@@ -51,7 +51,7 @@ def reference(name: str) -> str:
         return parameter_table("Key", Look)
     model = MODELS[name]
     arrays = [
-        (key, f"({', '.join(map(str, array.shape))})", array.help)
+        (key, f"({', '.join(map(str, array.shape))})", array.meaning)
         for key, array in model.arrays.items()
     ]
     parts = [

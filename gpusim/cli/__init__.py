@@ -20,8 +20,8 @@ from gpusim.cli import (
 from gpusim.cli.printing import tell
 from gpusim.cli.stopping import interrupting_signals
 from gpusim.cli.streams import checked_stdout, unchecked_stderr
-from gpusim.core.errors import GpusimError, RunError
-from gpusim.core.release import RELEASE
+from gpusim.model.errors import GpusimError, RunError
+from gpusim.model.release import RELEASE
 
 app = typer.Typer(
     add_completion=False,

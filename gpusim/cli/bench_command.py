@@ -12,16 +12,16 @@ import typer
 from gpusim.cli import options
 from gpusim.cli.options import real_option
 from gpusim.cli.printing import tell
-from gpusim.core.errors import GpusimError
-from gpusim.core.look import FRAME_RATE
-from gpusim.core.model import Workload
-from gpusim.core.release import RELEASE
 from gpusim.gpu.device import Device
 from gpusim.gpu.profile import profile_of
 from gpusim.jobs import tuner
 from gpusim.jobs.benchmark import Timing, size_at_frame_rate, time_workload, workloads_of
+from gpusim.model.errors import GpusimError
+from gpusim.model.look import FRAME_RATE
+from gpusim.model.model import Workload
+from gpusim.model.release import RELEASE
 from gpusim.models import MODELS
-from gpusim.session.backend import Backend
+from gpusim.run.backend import Backend
 
 Show = Callable[[str], None]
 

@@ -9,12 +9,12 @@ import typer
 
 from gpusim.cli import options
 from gpusim.cli.options import whole_option
-from gpusim.core.text import counted
-from gpusim.io.output import exclusive, file_path
+from gpusim.files.output import exclusive, file_path
 from gpusim.jobs.comparison import Comparison
 from gpusim.jobs.comparison import compare as compare_steps
 from gpusim.jobs.plots import check_plot
 from gpusim.jobs.self_check import self_check
+from gpusim.model.text import counted
 from gpusim.models import MODELS
 
 

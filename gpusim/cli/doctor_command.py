@@ -7,13 +7,13 @@ from importlib.util import find_spec
 
 import typer
 
-from gpusim.core.extras import LIBRARIES
-from gpusim.core.release import RELEASE
+from gpusim.files.sources import DEFAULT_SOURCE
 from gpusim.gpu.context import INSTALL_ADVICE, devices, open_device
 from gpusim.gpu.device import Device
-from gpusim.io.sources import DEFAULT_SOURCE
 from gpusim.jobs.comparison import compare
-from gpusim.session.simulation import Simulation
+from gpusim.model.extras import LIBRARIES
+from gpusim.model.release import RELEASE
+from gpusim.run.simulation import Simulation
 
 EXTRA_USES = {"plot": "--plot", "cluster": "sweep --scheduler", "trajectory": "a .gsd trajectory"}
 

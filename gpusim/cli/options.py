@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from gpusim.core.errors import GpusimError, about
-from gpusim.core.numbers import typed_number
-from gpusim.session.simulation import Simulation
+from gpusim.model.errors import GpusimError, about
+from gpusim.model.numbers import typed_number
+from gpusim.run.simulation import Simulation
 
 
 def whole_option(flag: str, help: str, *, least: int | None = None, metavar: str = "N") -> Any:

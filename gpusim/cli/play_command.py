@@ -8,13 +8,13 @@ import typer
 from gpusim.cli import options
 from gpusim.cli.options import real_option, whole_option
 from gpusim.cli.stopping import noted_signals
-from gpusim.core.errors import GpusimError
-from gpusim.io.lesson import read_lesson
-from gpusim.io.library import remember
-from gpusim.io.output import checked_path
-from gpusim.io.sources import DEFAULT_SOURCE, SourceReader
+from gpusim.files.lesson import read_lesson
+from gpusim.files.library import remember
+from gpusim.files.output import checked_path
+from gpusim.files.sources import DEFAULT_SOURCE, SourceReader
+from gpusim.model.errors import GpusimError
 from gpusim.render.renderer import checked_size
-from gpusim.session.simulation import Simulation
+from gpusim.run.simulation import Simulation
 
 if TYPE_CHECKING:
     from gpusim.viewer.app import Viewer

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from gpusim.cli import options
-from gpusim.core.errors import GpusimError
-from gpusim.io.preset_file import preset_text
-from gpusim.io.sources import open_source, presets
+from gpusim.files.preset_file import preset_text
+from gpusim.files.sources import open_source, presets
+from gpusim.model.errors import GpusimError
 
 
 def list_presets() -> None:

@@ -8,9 +8,7 @@ import typer
 from gpusim.cli import options
 from gpusim.cli.options import real_option, whole_option
 from gpusim.cli.printing import progress_bar, tell
-from gpusim.core.errors import GpusimError
-from gpusim.core.look import FRAME_RATE
-from gpusim.io.video import ENCODINGS
+from gpusim.files.video import ENCODINGS
 from gpusim.jobs.recording import (
     MAX_FPS,
     checked_fps,
@@ -20,7 +18,9 @@ from gpusim.jobs.recording import (
     output_kind,
 )
 from gpusim.jobs.recording import record as record_frames
-from gpusim.session.simulation import Simulation
+from gpusim.model.errors import GpusimError
+from gpusim.model.look import FRAME_RATE
+from gpusim.run.simulation import Simulation
 
 DEFAULT_SECONDS = 10
 GIF_FPS = 25

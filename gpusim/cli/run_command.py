@@ -8,11 +8,11 @@ from gpusim.cli import options
 from gpusim.cli.options import whole_option
 from gpusim.cli.printing import progress_bar, tell
 from gpusim.cli.stopping import noted_signals
-from gpusim.core.errors import GpusimError
-from gpusim.io.output import file_path
-from gpusim.io.table import csv_line
+from gpusim.files.output import file_path
+from gpusim.files.table import csv_line
 from gpusim.jobs.run import MEASURE_EVERY, Outputs
 from gpusim.jobs.run import run as run_steps
+from gpusim.model.errors import GpusimError
 
 
 def run(

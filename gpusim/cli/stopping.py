@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import typer
 
-from gpusim.io.signals import active_stop_signals, handling
+from gpusim.files.signals import active_stop_signals, handling
 
 SIGNALED = 128  # a shell reports a signal as this plus its number
 

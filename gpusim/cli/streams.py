@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdo
 from pathlib import Path
 from typing import Any
 
-from gpusim.core.errors import RunError
+from gpusim.model.errors import RunError
 
 
 class _Stream:

@@ -10,13 +10,13 @@ import typer
 from gpusim.cli import options
 from gpusim.cli.options import whole_option
 from gpusim.cli.printing import progress_bar, tell
-from gpusim.core.errors import GpusimError, RunError, about
-from gpusim.core.text import counted
-from gpusim.io.output import exclusive, file_path
+from gpusim.files.output import exclusive, file_path
 from gpusim.jobs.plots import check_plot
 from gpusim.jobs.sweeps import complete
 from gpusim.jobs.sweeps.plan import Failure, Plan
 from gpusim.jobs.sweeps.results import SweepResults
+from gpusim.model.errors import GpusimError, RunError, about
+from gpusim.model.text import counted
 
 INTERRUPTED = 130  # as a shell reports Ctrl-C
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.model import Clock
+from gpusim.model.model import Clock
 
 PAIRS_PER_BLOCK = 2**15  # small enough to stay in the processor's cache
 CHECKED_PAIRS, MIN_CHECKED_ROWS = 2**22, 32

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.boards import painted
-from gpusim.core.edits import Add, Assign, Erase, Paint, Push, Remove, StateEdit
-from gpusim.core.model import Model
 from gpusim.cpu.neighbors import Floats, shortest
+from gpusim.model.arrays import State
+from gpusim.model.boards import painted
+from gpusim.model.edits import Add, Assign, Erase, Paint, Push, Remove, StateEdit
+from gpusim.model.model import Model
 
 
 def edited(model: Model[Any], params: Any, state: State, edit: StateEdit) -> State:

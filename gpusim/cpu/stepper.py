@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpusim.core.arrays import LARGEST, SavedState, State
-from gpusim.core.errors import StepError
-from gpusim.core.model import Clock, Model, Stepper
-from gpusim.core.picture import Values
-from gpusim.core.work import SLICE_SECONDS, Work, in_one_slice
+from gpusim.model.arrays import LARGEST, SavedState, State
+from gpusim.model.errors import StepError
+from gpusim.model.model import Clock, Model, Stepper
+from gpusim.model.picture import Values
+from gpusim.model.work import SLICE_SECONDS, Work, in_one_slice
 
 
 class _Moment(NamedTuple):

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.work import Work
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.kernel import Kernel
 from gpusim.gpu.slices import Slices
 from gpusim.gpu.store import Store
+from gpusim.model.work import Work
 
 UNIFORM_BLOCK_BYTES = 16_384  # all that OpenGL 4.3 promises
 SHARED_TILE = 128  # sources; it fixes the order of the sums, so no shape of kernel may change it

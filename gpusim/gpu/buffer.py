@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from gpusim.core.errors import GpusimError
-from gpusim.core.picture import Column
 from gpusim.gpu.device import Device
+from gpusim.model.errors import GpusimError
+from gpusim.model.picture import Column
 
 # Sized internal formats, by element type and width.
 TEXEL_FORMATS = {

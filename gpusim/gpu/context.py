@@ -8,9 +8,9 @@ from functools import cache, partial
 
 import moderngl
 
-from gpusim.core.errors import GpusimError, warn
 from gpusim.gpu import nvidia
 from gpusim.gpu.device import FORKED, Device
+from gpusim.model.errors import GpusimError, warn
 
 INSTALL_ADVICE = "install your GPU's driver"
 if sys.platform == "linux":

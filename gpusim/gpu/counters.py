@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.errors import RunError
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.device import Device
+from gpusim.model.errors import RunError
 
 CANARY = 0x5EED_CAFE  # no pass writes it. A driver may erase video memory and report no error
 

@@ -8,12 +8,12 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import moderngl
 
-from gpusim.core import signals
-from gpusim.core.errors import GpusimError, RunError
 from gpusim.gpu.raw import RawFunctions
 from gpusim.gpu.readback import Readback
 from gpusim.gpu.timeline import Timeline
 from gpusim.gpu.tuning import tuned_profile
+from gpusim.model import signals
+from gpusim.model.errors import GpusimError, RunError
 
 LOCK_SECONDS = 0.05  # between two checks for signals, while another thread has the device
 MAX_PROGRAMS = 64  # in the cache, each 1 to 3 MB; a frame of the tree with merging uses about 36

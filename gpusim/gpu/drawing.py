@@ -6,12 +6,12 @@ from typing import Any
 
 import moderngl
 
-from gpusim.core.picture import Column
 from gpusim.gpu.bindings import Bindings
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.device import Device
 from gpusim.gpu.slow_uniforms import with_uniforms_as_inputs
 from gpusim.gpu.source import shader_source
+from gpusim.model.picture import Column
 
 SCREEN = "render/screen.vert"
 INTEGER = "_as_integer"  # ends the name of such an attribute

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core import bits
-from gpusim.core.boards import corner
-from gpusim.core.edits import Erase, Paint, Push, Remove
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.kernel import Kernel
 from gpusim.gpu.records import ROW, Layout
 from gpusim.gpu.store import Store
+from gpusim.model import bits
+from gpusim.model.boards import corner
+from gpusim.model.edits import Erase, Paint, Push, Remove
 
 NONE = 0xFFFFFFFF
 GLSL_TYPES = {"float32": "float", "float64": "double"}

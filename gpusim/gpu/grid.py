@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpusim.core.work import Work
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.device import Device
 from gpusim.gpu.kernel import Kernel
@@ -17,6 +16,7 @@ from gpusim.gpu.scan import Scan
 from gpusim.gpu.slices import FIRST_SLICE, Slices
 from gpusim.gpu.store import Store
 from gpusim.gpu.worklist import Worklist
+from gpusim.model.work import Work
 
 CELLS_PER_PARTICLE, SPARE_CELLS = 2, 1024  # at most; in a sparse world, cells grow instead
 MAX_COLUMNS_PER_CELL = 8
@@ -25,11 +25,12 @@ QUERY_COST = 32  # besides its candidates, in pairs
 CARRIED = {"floats": "FLOAT_VECTORS", "ints": "INT_VECTORS"}
 MAX_FLOAT_TERMS = 4096  # that one thread adds up from a range, since rounding grows with them
 WORLD_GROUP_SIZE = 64  # a group lies in one world, and small worlds would leave a large one idle
+PAIR = 2  # candidates that one fetch brings from `paired` particles
 QUERY_UNIT, MAX_QUERIES = 2**12, 2**24  # in one dispatch
 
 
 class Generated(NamedTuple):
-    """What a kernel of a model in one file needs: its code, and how it goes over the candidates."""
+    """The code that was written for a rule, and how it goes over the candidates."""
 
     code: str = ""
     loops: int = 1
@@ -86,7 +87,8 @@ class NeighborGrid:
         self._dimensions = len(worlds[0]["world"])
         self._defines = carried_defines({key: store.layout[key] for key in carried})
         self._defines |= store.defines | {"WRAP": wrap, "DIMENSIONS": self._dimensions}
-        self._defines["CANDIDATES_AT_ONCE"] = self._device.profile.candidates_at_once
+        at_once = PAIR if paired else self._device.profile.candidates_at_once
+        self._defines["CANDIDATES_AT_ONCE"] = at_once
         self._defines["PAIRED"] = paired
         if len(worlds) > 1:
             self._defines["GROUP_SIZE"] = WORLD_GROUP_SIZE
@@ -114,7 +116,7 @@ class NeighborGrid:
             self._unsorted |= {key: held, f"new_{key}": copy}
 
     def move(
-        self, kernel: str, values: Mapping[str, Any], rule: Generated = PLAIN, /, **defines: int
+        self, kernel: str, values: Mapping[str, Any], rule: Generated, /, **defines: int
     ) -> Work[None]:
         """Run a kernel that writes the particles back in sorted order and calls `count_in_cell`."""
         self._sort()
@@ -125,10 +127,12 @@ class NeighborGrid:
         yield from self._run(kernel, values, rule, defines)
         self._scratch.counted = self._state
 
-    def visit(self, kernel: str, values: Mapping[str, Any], **defines: int) -> Work[None]:
+    def visit(
+        self, kernel: str, values: Mapping[str, Any], rule: Generated = PLAIN, /, **defines: int
+    ) -> Work[None]:
         """Sort the particles, and run a kernel over the queries."""
         self._sort()
-        return self._run(kernel, values, PLAIN, defines)
+        return self._run(kernel, values, rule, defines)
 
     def _run(
         self, kernel: str, values: Mapping[str, Any], rule: Generated, defines: dict[str, int]

@@ -8,12 +8,12 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.arrays import State
-from gpusim.core.model import Clock
-from gpusim.core.work import Work, in_one_slice
 from gpusim.gpu.profile import Profile
 from gpusim.gpu.records import Layout
 from gpusim.gpu.store import Store
+from gpusim.model.arrays import State
+from gpusim.model.model import Clock
+from gpusim.model.work import Work, in_one_slice
 
 P = TypeVar("P")
 
@@ -52,8 +52,8 @@ class Passes(ABC, Generic[P]):
     @abstractmethod
     def layout(params: P) -> Layout: ...
 
-    @staticmethod
-    def periods(params: P) -> Mapping[str, Any]:
+    @classmethod
+    def periods(cls, params: P) -> Mapping[str, Any]:
         """The arrays that wrap around, each with the value that it never reaches."""
         return {}
 

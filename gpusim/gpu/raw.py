@@ -7,7 +7,7 @@ from typing import Any
 
 import moderngl
 
-from gpusim.core.errors import RunError
+from gpusim.model.errors import RunError
 
 TEXTURE0, TEXTURE_BUFFER, COPY_WRITE_BUFFER = 0x84C0, 0x8C2A, 0x8F37
 R32UI, RED_INTEGER, UNSIGNED_INT, READ_WRITE = 0x8236, 0x8D94, 0x1405, 0x88BA

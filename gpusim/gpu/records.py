@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core import bits
-from gpusim.core.arrays import State
-from gpusim.core.picture import Column
 from gpusim.gpu.buffer import Buffer
+from gpusim.model import bits
+from gpusim.model.arrays import State
+from gpusim.model.picture import Column
 
 ROW = " row"  # no array's name begins with a space
 
@@ -51,7 +51,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Bits:
-    """A board of zeros and ones, in blocks of 128 cells (see `core/bits.py`)."""
+    """A board of zeros and ones, in blocks of 128 cells (see `model/bits.py`)."""
 
     name: str
     width: int  # cells

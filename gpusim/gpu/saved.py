@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.arrays import SavedState, State
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.store import Store, unpacked
+from gpusim.model.arrays import SavedState, State
 
 
 class _Copy:

@@ -4,8 +4,8 @@ import math
 import time
 from collections.abc import Callable
 
-from gpusim.core.work import Work
 from gpusim.gpu.device import Device
+from gpusim.model.work import Work
 
 # In pairs of particles, or work like them.
 FIRST_SLICE = 2**26  # half a second on the slowest device known, a GPU that emulates doubles

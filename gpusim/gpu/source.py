@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from gpusim.core.bundled import SHADERS
+from gpusim.model.bundled import SHADERS
 
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 

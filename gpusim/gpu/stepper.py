@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.edits import Add, Erase, Paint, Push, Remove, StateEdit
-from gpusim.core.errors import GpusimError, RunError, StepError
-from gpusim.core.model import STEP_NUMBERS, Clock, Drawable, Model, Stepper
-from gpusim.core.picture import Column
-from gpusim.core.work import Work
 from gpusim.gpu import edits
 from gpusim.gpu.device import Device
 from gpusim.gpu.passes import Passes, World
 from gpusim.gpu.records import ROW, Bits, fitted
 from gpusim.gpu.saved import SavedStore
 from gpusim.gpu.store import Store
+from gpusim.model.arrays import State
+from gpusim.model.edits import Add, Erase, Paint, Push, Remove, StateEdit
+from gpusim.model.errors import GpusimError, RunError, StepError
+from gpusim.model.model import STEP_NUMBERS, Clock, Drawable, Model, Stepper
+from gpusim.model.picture import Column
+from gpusim.model.work import Work
 
 STEPS_PER_REQUEST = 32  # for the counters
 
@@ -199,7 +199,7 @@ class GpuStepper(Stepper):
     def _add(self, edit: Add) -> bool:
         store, (world,) = self._store, self._worlds
         for name, array in store.arrays.items():
-            if array.refers_to_rows and array.low < 0 and (edit.arrays[name] >= 0).any():
+            if array.refers_to_rows and array.least < 0 and (edit.arrays[name] >= 0).any():
                 return False  # they refer to particles that are not on the CPU
         new = self._model.valid_particles(world.params, dict(edit.arrays), self.tables())
         if new is None or not self.passes.accepts(new):

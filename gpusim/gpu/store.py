@@ -7,8 +7,6 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from gpusim.core.arrays import Array, State
-from gpusim.core.picture import Column
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.counters import Counters
 from gpusim.gpu.device import Device
@@ -16,6 +14,8 @@ from gpusim.gpu.kernel import Kernel
 from gpusim.gpu.records import ROW, Bits, Layout
 from gpusim.gpu.scan import Scan
 from gpusim.gpu.worlds import WorldTable
+from gpusim.model.arrays import Array, State
+from gpusim.model.picture import Column
 
 T = TypeVar("T")
 
@@ -60,7 +60,6 @@ class Store:
             | dict.fromkeys(counters, 0),
         )
         self.version = 0  # rises when an edit adds, removes or moves particles
-        self._versions: dict[str, int] = {}
         self._cache: dict[str, tuple[object, Any]] = {}
         self._of_worlds: dict[str, Any] = {}  # the bindings that only many worlds have
         if self.world_count > 1:
@@ -121,13 +120,8 @@ class Store:
             self._cache[name] = key, make()
         return self._cache[name][1]
 
-    def changed_since(self, name: str) -> bool:
-        """Whether particles were added, removed or moved since the last call with this name."""
-        seen, self._versions[name] = self._versions.get(name), self.version
-        return seen != self.version
-
     def forget_cached(self) -> None:
-        self._cache, self._versions = {}, {}
+        self._cache = {}
 
     def scratch(self, name: str, dtype: DTypeLike, rows: int, width: int = 1) -> Buffer:
         """A buffer of at least that many rows that keeps its contents, and is zero at first."""
@@ -231,7 +225,7 @@ def unpacked(
             slots[axis][record.unpack(values)[ROW].astype(np.intp)] = np.arange(len(values))
         state |= record.unpack(values.take(slots[axis], axis=0) if axis in slots else values)
     return {
-        name: np.ascontiguousarray(state[name], bool if array.dtype is np.bool_ else None)
+        name: np.ascontiguousarray(state[name], None if array.dtype is np.float64 else array.dtype)
         for name, array in arrays.items()
     }
 

@@ -3,8 +3,8 @@
 import time
 from collections import deque
 
-from gpusim.core.errors import RunError
 from gpusim.gpu.raw import RawFunctions
+from gpusim.model.errors import RunError
 
 SYNC_GPU_COMMANDS_COMPLETE, SYNC_FLUSH_COMMANDS_BIT = 0x9117, 1
 TIMEOUT_EXPIRED, WAIT_FAILED = 0x911B, 0x911D

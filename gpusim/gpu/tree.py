@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.work import Work
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.kernel import Kernel
 from gpusim.gpu.slices import Slices
 from gpusim.gpu.sort import Sort
 from gpusim.gpu.store import Store
 from gpusim.gpu.worklist import Worklist
+from gpusim.model.work import Work
 
 DEFAULT_THETA = 0.7
 # One node's error may be TOLERANCE theta^6 of a body's gross pull. The factor is fitted so that

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import platformdirs
 
-from gpusim.core.errors import warn
-from gpusim.core.release import RELEASE
 from gpusim.gpu.profile import Profile, profile_of
+from gpusim.model.errors import warn
+from gpusim.model.release import RELEASE
 
 MAX_FILE_BYTES = 2**14
 

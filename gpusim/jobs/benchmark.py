@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gpusim.core.errors import GpusimError, unknown
-from gpusim.core.look import FRAME_RATE
-from gpusim.core.model import Workload
-from gpusim.core.scaling import SIDES
+from gpusim.files.sources import own_model
 from gpusim.gpu.pass_timer import PassTime, timed_passes
-from gpusim.io.sources import own_model
 from gpusim.jobs.comparison import compare
+from gpusim.model.errors import GpusimError, unknown
+from gpusim.model.look import FRAME_RATE
+from gpusim.model.model import Workload
+from gpusim.model.scaling import SIDES
 from gpusim.models import MODELS
-from gpusim.session.simulation import Simulation
+from gpusim.run.simulation import Simulation
 
 TIMED_SECONDS = 0.5
 SETTLING = 50  # steps, for a model that names no workload
@@ -38,15 +38,14 @@ def workloads_of(name: str) -> tuple[Workload, ...]:
     if model.workloads:
         return model.workloads
     usual = model.params()
-    sides = {side: length for side in SIDES if (length := getattr(usual, side))}
+    sides = {side: length for side in SIDES if (length := getattr(usual, side, 0))}
+    all_pairs = not model.scalable_count(usual.model_copy(update={"count": 1}))
 
     def at_size(count: int) -> dict[str, float]:
-        scale = 1 if usual.radius is None else (count / (usual.count or 1)) ** (1 / len(sides))
+        scale = 1 if all_pairs else (count / (usual.count or 1)) ** (1 / max(len(sides), 1))
         return {"count": count} | {side: length * scale for side, length in sides.items()}
 
-    sizes = (
-        (1000, 4000, 16_000, 64_000) if usual.radius is None else (1000, 10_000, 100_000, 1_000_000)
-    )
+    sizes = (1000, 4000, 16_000, 64_000) if all_pairs else (1000, 10_000, 100_000, 1_000_000)
     return (Workload(model.name, model, sizes, at_size, SETTLING),)
 
 

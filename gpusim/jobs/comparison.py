@@ -7,10 +7,10 @@ the reference starts again from the GPU's state.
 import math
 from dataclasses import dataclass
 
-from gpusim.core.arrays import checked_arrays
-from gpusim.core.model import Difference
-from gpusim.core.params import whole_number
-from gpusim.session.simulation import Simulation, require_simulation
+from gpusim.model.arrays import checked_arrays
+from gpusim.model.model import Difference
+from gpusim.model.params import whole_number
+from gpusim.run.simulation import Simulation, require_simulation
 
 ON_CPU = "the CPU under either backend, against itself with half the substeps"
 

@@ -11,23 +11,23 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.errors import GpusimError, about, warn
-from gpusim.core.look import FRAME_RATE, MAX_STEPS_PER_FRAME
-from gpusim.core.params import whole_number
-from gpusim.core.text import counted
-from gpusim.core.work import finish
-from gpusim.io.image import FrameFolder, exclusive_folder, write_png
-from gpusim.io.output import FOLDER_LOCK, checked_path, exclusive_output, names_folder
-from gpusim.io.sources import FilePath, Source
-from gpusim.io.video import ENCODINGS, VideoWriter
+from gpusim.files.image import FrameFolder, exclusive_folder, write_png
+from gpusim.files.output import FOLDER_LOCK, checked_path, exclusive_output, names_folder
+from gpusim.files.sources import FilePath, Source
+from gpusim.files.video import ENCODINGS, VideoWriter
+from gpusim.model.errors import GpusimError, about, warn
+from gpusim.model.look import FRAME_RATE, MAX_STEPS_PER_FRAME
+from gpusim.model.params import whole_number
+from gpusim.model.text import counted
+from gpusim.model.work import finish
 from gpusim.render.renderer import DEFAULT_SIZE, checked_size
-from gpusim.session.notebook import Recorded
-from gpusim.session.pace import Pace
-from gpusim.session.playback import ROUNDING, Playback
-from gpusim.session.simulation import Simulation, require_simulation
-from gpusim.session.tags import Tags
-from gpusim.session.twin import Kind, Twin, checked_kind
-from gpusim.session.view import View
+from gpusim.run.notebook import Recorded
+from gpusim.run.pace import Pace
+from gpusim.run.playback import ROUNDING, Playback
+from gpusim.run.simulation import Simulation, require_simulation
+from gpusim.run.tags import Tags
+from gpusim.run.twin import Kind, Twin, checked_kind
+from gpusim.run.view import View
 
 MAX_FRAMES = 1_000_000
 MAX_FPS = 1000

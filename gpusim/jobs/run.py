@@ -6,14 +6,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from gpusim.core.errors import GpusimError
-from gpusim.core.extras import require_extra
-from gpusim.core.model import endless
-from gpusim.io.output import GrowingFile, exclusive_output, real_path
-from gpusim.io.table import Table
-from gpusim.io.trajectory import TRAJECTORIES, AddFrame, trajectory
+from gpusim.files.output import GrowingFile, exclusive_output, real_path
+from gpusim.files.table import Table
+from gpusim.files.trajectory import TRAJECTORIES, AddFrame, trajectory
 from gpusim.jobs.plots import PLOTS, check_plot
-from gpusim.session.simulation import Simulation
+from gpusim.model.errors import GpusimError
+from gpusim.model.extras import require_extra
+from gpusim.model.model import endless
+from gpusim.run.simulation import Simulation
 
 BATCH_SECONDS = 0.1  # about how long a request to stop may have to wait
 MEASURE_EVERY = 100

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.edits import Edit, Remove, Set, Stroke
-from gpusim.core.model import Difference
-from gpusim.core.work import finish
 from gpusim.jobs.comparison import Comparison, compare
-from gpusim.models import MODELS
-from gpusim.session.batch import Batch, Start, batch_key
-from gpusim.session.simulation import Simulation
+from gpusim.model.arrays import State
+from gpusim.model.edits import Edit, Remove, Set, Stroke
+from gpusim.model.model import Difference
+from gpusim.model.work import finish
+from gpusim.models import LISTED, MODELS
+from gpusim.run.batch import Batch, Start, batch_key
+from gpusim.run.simulation import Simulation
 
 BATCH_SEEDS = 3
 MAX_STEPS_OF_VARIANTS = 8
@@ -28,7 +28,8 @@ Check = Callable[[Simulation], tuple[Difference, ...]]
 def self_check(device: int | None, steps: int) -> Iterator[Comparison]:
     """Compare each model and its variants. After the steps come measures, edits and a batch."""
     for name, model in MODELS.items():
-        sources: dict[str, tuple[str, Any]] = {"": (model.default_preset, {}), **model.variants}
+        sources: dict[str, tuple[str, Any]] = {"": (LISTED[name].default_preset, {})}
+        sources |= model.variants
         for variant, (preset, params) in sources.items():
             count = min(steps, MAX_STEPS_OF_VARIANTS) if variant else steps
             opened = partial(Simulation, f"{name}/{preset}", backend="gpu", device=device, **params)

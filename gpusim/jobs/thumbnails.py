@@ -16,16 +16,16 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
-from gpusim.core.errors import GpusimError
-from gpusim.core.look import FRAME_RATE
-from gpusim.core.preset import Preset
-from gpusim.core.work import finish
-from gpusim.io.metadata import CONTAINERS
-from gpusim.io.sources import open_source
+from gpusim.files.metadata import CONTAINERS
+from gpusim.files.sources import open_source
+from gpusim.model.errors import GpusimError
+from gpusim.model.look import FRAME_RATE
+from gpusim.model.preset import Preset
+from gpusim.model.work import finish
 from gpusim.render.renderer import Renderer
-from gpusim.session.playback import Playback
-from gpusim.session.simulation import Simulation
-from gpusim.session.sizing import scaled_params
+from gpusim.run.playback import Playback
+from gpusim.run.simulation import Simulation
+from gpusim.run.sizing import scaled_params
 
 SIZE = 384, 216  # pixels
 DRAWN_SIZE = 768, 432

@@ -9,13 +9,13 @@ from typing import Any
 
 import moderngl
 
-from gpusim.core.errors import GpusimError, RunError, about
-from gpusim.core.model import Workload
+from gpusim.files.output import atomic_write
 from gpusim.gpu.context import open_device
 from gpusim.gpu.profile import profile_of
 from gpusim.gpu.tuning import TUNABLE, stored_choices, tuning_file, tuning_path
-from gpusim.io.output import atomic_write
 from gpusim.jobs.benchmark import TO_THE_END, start_workload, time_run
+from gpusim.model.errors import GpusimError, RunError, about
+from gpusim.model.model import Workload
 
 MIN_SPEEDUP = 1.05  # times the speed of the built-in value; a smaller gain may be noise
 

@@ -1,53 +1,118 @@
-"""The bundled models: a folder for each tuned one, and a file in `one_file` for each other."""
+"""The bundled models: a file for each rule, and a folder for each that has written shaders."""
 
-import importlib
-import pkgutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from gpusim.core.model import Model
+from gpusim.model.model import Model, Workload
+from gpusim.models import dla, gravity, life
 from gpusim.rules.files import bundled_model
 
-_found: list[Model[Any]] = [
-    importlib.import_module(f"{__name__}.{folder.name}").MODEL
-    for folder in pkgutil.iter_modules(__path__)
-    if folder.ispkg
-]
-TUNED = {model.name: model for model in sorted(_found, key=lambda model: model.hotkey)}
+SHARED_HOTKEY = 7  # opens the models that have it in turn
 
-# Each with its default preset, and those that `gpusim demo` shows.
-ONE_FILE = {
-    "vicsek": ("flocks", ()),
-    "school": ("mill", ("mill",)),
-    "swarmalators": ("active", ("active",)),
-    "particle-lenia": ("folds", ("folds",)),
-    "clusters": ("chains", ("chains",)),
-    "power-law": ("rosette", ()),
+
+class Listing(NamedTuple):
+    """What lists need to know of a model, so that they run no rule's file."""
+
+    hotkey: int
+    default_preset: str
+    tour: tuple[str, ...] = ()  # the presets that `gpusim demo` shows
+
+
+LISTED = {
+    "pps": Listing(1, "cells", ("cells", "amoeba", "concentric-circles")),
+    "gravity": Listing(2, "galaxy", ("galaxy", "figure-eight", "collision", "binary")),
+    "dla": Listing(3, "coral", ("coral", "forest", "iris", "wreath")),
+    "particle-life": Listing(4, "creatures", ("creatures", "serpents", "jellyfish", "hunters")),
+    "life": Listing(5, "soup", ("soup", "gosper-gun", "day-and-night")),
+    "movers": Listing(6, "mandala", ("mandala", "string-art", "sunflower")),
+    "vicsek": Listing(SHARED_HOTKEY, "flocks"),
+    "school": Listing(SHARED_HOTKEY, "mill", ("mill",)),
+    "swarmalators": Listing(SHARED_HOTKEY, "active", ("active",)),
+    "particle-lenia": Listing(SHARED_HOTKEY, "folds", ("folds",)),
+    "clusters": Listing(SHARED_HOTKEY, "chains", ("chains",)),
+    "power-law": Listing(SHARED_HOTKEY, "rosette"),
+}
+WITH_SHADERS: dict[str, Model[Any]] = {m.name: m for m in (gravity.MODEL, dla.MODEL, life.MODEL)}
+RULES = [name for name in LISTED if name not in WITH_SHADERS]
+
+
+def square_world(area_per_particle: float) -> Callable[[int], dict[str, float]]:
+    """Make a function that gives the parameters of a square world, from its count."""
+
+    def at_size(count: int) -> dict[str, float]:
+        side = round((count * area_per_particle) ** 0.5)
+        return {"count": count, "width": side, "height": side}
+
+    return at_size
+
+
+pps_at_size, particle_life_at_size = square_world(1 / 0.08), square_world(600)
+
+# A preset of these three that leaves out a title or a key of the look gets none from the class.
+_PLAIN: dict[str, Any] = {"title": "", "description": "", "look": {}}
+# Fields of `Model` that only a bundled rule has: what `compare` and `bench` try.
+_BUNDLED_FIELDS: dict[str, dict[str, Any]] = {
+    "pps": _PLAIN
+    | {
+        "variants": {"crowded": ("paper", {"count": 1500, "width": 12, "height": 12})},
+        "workloads": (
+            Workload(
+                "pps", "pps/paper", (10_000, 100_000, 1_000_000, 16_000_000), pps_at_size, 300
+            ),
+        ),
+    },
+    "particle-life": _PLAIN
+    | {
+        "nudge": 1e-5,
+        "workloads": (
+            Workload(
+                "particle-life",
+                "particle-life/serpents",
+                (5_000, 50_000, 500_000, 5_000_000),
+                particle_life_at_size,
+                300,
+            ),
+        ),
+    },
+    "movers": _PLAIN
+    | {
+        "nudge": 1e-5,
+        "workloads": (
+            Workload(
+                "movers",
+                "movers/mandala",
+                (4096, 16_384, 65_536, 262_144),
+                lambda count: {"count": count, "rings": 64, "mover_mass": 60 / count},
+                settle=1,
+                unit="bodies",
+            ),
+        ),
+    },
 }
 
 
-# What lists need of every model, so that they run no model's file.
-LISTED = {name: (model.default_preset, model.tour) for name, model in TUNED.items()} | ONE_FILE
+def file_of(rule: str) -> Path:
+    return Path(__file__).with_name(f"{rule.replace('-', '_')}.py")
 
 
-def file_of(name: str) -> Path:
-    return Path(__file__).parent / "one_file" / f"{name}.py"
+def parameter_names() -> set[str]:
+    """The parameters of all bundled models. This runs every rule's file."""
+    return {name for model in MODELS.values() for name in model.params.declared()}
 
 
 @cache
-def _one_file(name: str) -> Model[Any]:
-    default, tour = ONE_FILE[name]
-    remake = _one_file, (name,)
-    return bundled_model(file_of(name), default_preset=default, tour=tour, remake=remake)
+def _rule(name: str) -> Model[Any]:
+    fields = _BUNDLED_FIELDS.get(name, {})
+    return bundled_model(file_of(name), name, remake=(_rule, (name,)), **fields)
 
 
 class _Models(Mapping[str, Model[Any]]):
-    """A file runs when its model is first asked for, since it imports gpusim as a user's does."""
+    """A rule's file runs when its model is first asked for, since it imports gpusim as users do."""
 
     def __getitem__(self, name: str) -> Model[Any]:
-        return TUNED[name] if name in TUNED else _one_file(name)
+        return _rule(name) if name in RULES else WITH_SHADERS[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(LISTED)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pyglm import glm
 
-from gpusim.core.arrays import in_3d
-from gpusim.core.look import Look
-from gpusim.core.picture import Frame
+from gpusim.model.arrays import in_3d
+from gpusim.model.look import Look
+from gpusim.model.picture import Frame
 
 DISTANCE = 3.0  # from the eye to the center, in half-sizes of the frame
 MAX_TILES = 9  # along each axis

@@ -6,11 +6,11 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from gpusim.core.look import Look
-from gpusim.core.palettes import linear_palette
-from gpusim.core.picture import Cells, Column, Layer, Links, Points
 from gpusim.gpu.device import Device
 from gpusim.gpu.drawing import Drawing
+from gpusim.model.look import Look
+from gpusim.model.palettes import linear_palette
+from gpusim.model.picture import Cells, Column, Layer, Links, Points
 from gpusim.render.camera import Camera
 from gpusim.render.points import ARROW, DENSITY, DISC, SPHERE, PointInputs, inputs_of, on_gpu
 

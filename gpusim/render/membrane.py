@@ -4,10 +4,10 @@ import math
 
 import moderngl
 
-from gpusim.core.look import Look
-from gpusim.core.picture import Picture, Points
 from gpusim.gpu.device import Device
 from gpusim.gpu.drawing import Drawing, Target
+from gpusim.model.look import Look
+from gpusim.model.picture import Picture, Points
 from gpusim.render.camera import Camera
 from gpusim.render.marks import Marks
 

@@ -6,10 +6,10 @@ from typing import cast
 import moderngl
 import numpy as np
 
-from gpusim.core.picture import Cells, Column, Layer, Links, Picture, Points, Shade
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.device import Device
 from gpusim.gpu.drawing import Drawing, Target, Transform
+from gpusim.model.picture import Cells, Column, Layer, Links, Picture, Points, Shade
 from gpusim.render.points import on_gpu
 
 TEXTURE_WIDTH = 4096

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpusim.core.look import Look
-from gpusim.core.picture import Column, Points, Values
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.device import Device
+from gpusim.model.look import Look
+from gpusim.model.picture import Column, Points, Values
 
 DISC, SPHERE, ARROW, DENSITY = range(4)  # as in `render/mark.glsl`
 _SWITCHES = (

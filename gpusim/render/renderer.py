@@ -9,14 +9,14 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.errors import GpusimError
-from gpusim.core.look import Look
-from gpusim.core.palettes import linear_light
-from gpusim.core.params import whole_number
-from gpusim.core.picture import Frame, Picture, Points
 from gpusim.gpu.device import Device
 from gpusim.gpu.drawing import ScreenPass, Target
 from gpusim.gpu.readback import Readback
+from gpusim.model.errors import GpusimError
+from gpusim.model.look import Look
+from gpusim.model.palettes import linear_light
+from gpusim.model.params import whole_number
+from gpusim.model.picture import Frame, Picture, Points
 from gpusim.render.camera import Camera
 from gpusim.render.glow import Glow
 from gpusim.render.marks import Marks

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gpusim.core.look import Look
+from gpusim.model.look import Look
 
 
 class Theme(NamedTuple):

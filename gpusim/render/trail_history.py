@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.arrays import State
-from gpusim.core.look import Look
-from gpusim.core.picture import Column, Layer, Links, Picture, Points
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.device import Device
 from gpusim.gpu.drawing import Transform
+from gpusim.model.arrays import State
+from gpusim.model.look import Look
+from gpusim.model.picture import Column, Layer, Links, Picture, Points
 from gpusim.render.marks import linked_points
 from gpusim.render.points import inputs_of, on_gpu
 

@@ -15,9 +15,9 @@ from typing import Any, Self
 
 import moderngl
 
-from gpusim.core.picture import Picture, Points
 from gpusim.gpu.device import Device
 from gpusim.gpu.drawing import ScreenPass, Target
+from gpusim.model.picture import Picture, Points
 from gpusim.render.camera import Camera
 from gpusim.render.marks import Marks
 from gpusim.render.points import recorded_inputs

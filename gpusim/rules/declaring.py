@@ -1,37 +1,53 @@
 """The names with which a user declares a model."""
 
-import math
 import numbers
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from gpusim.core.arrays import as_numbers
-from gpusim.core.errors import GpusimError
+from gpusim.model.arrays import LARGEST, as_numbers
+from gpusim.model.errors import GpusimError
+from gpusim.model.params import Param, is_number
 from gpusim.rules.mistakes import user_place
 
+Method = TypeVar("Method", bound=Callable[..., Any])
 
-class Param:
-    """A number or a switch that gets a slider, `--set`, a place in presets, and sweeps.
 
-    With a whole number as its default, its slider moves in whole numbers.
+class ParticleModel:
+    """Subclass this with a `step`, and perhaps `start` and `measure`, to make a model.
+
+    The attributes below are parameters of every such model, and a subclass gives their defaults.
+    One that it makes a `property`, or `Fixed`, is no parameter.
     """
 
-    def __init__(
-        self,
-        default: float,
-        least: float | None = None,
-        most: float | None = None,
-        meaning: str = "",
-    ) -> None:
-        if not isinstance(default, bool):
-            if not all(_is_number(value) for value in (default, least, most)):
-                raise GpusimError('write Param(default, least, most, "meaning") with three numbers')
-            if not least <= default <= most:  # type: ignore[operator]
-                raise GpusimError(f"the default {default} is not between {least} and {most}")
-        self.default, self.least, self.most, self.meaning = default, least, most, str(meaning)
-        self.place = user_place()
+    count: Any = 1000
+    width: Any = 100.0
+    height: Any = 100.0
+    depth: Any = 0.0  # above 0, the world is 3D
+    radius: Any = 5.0  # None means all pairs
+    boundary: Any = "wrap"  # or "open" or "walls"
+    look: ClassVar[Mapping[str, Any]] = {}
+
+    def start(self, rng: np.random.Generator) -> Mapping[str, Any]:
+        """Return arrays with a row for each particle. `position` left out is uniform."""
+        return {}
+
+    def step(self, me: Any, near: Any) -> Mapping[str, Any]:
+        """Return the arrays that change, from the old state of one particle and those near it."""
+        raise GpusimError("the class needs a method step(self, me, near)")
+
+    def measure(self, state: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Return numbers to plot and to sweep, in plain numpy."""
+        return {"particles": len(state["position"])}
+
+
+class Fixed(property):
+    """A built-in attribute, such as `depth`, that users of the model can't change."""
+
+    def __init__(self, value: Any) -> None:
+        super().__init__(lambda model: value)
 
 
 class Table:
@@ -39,6 +55,7 @@ class Table:
 
     `default` is a list, a list of lists, or the side of a square that the seed fills at random
     from `least` to `most`: a whole number, or the `Param` that gives it, or that one's name.
+    With `from_start`, nothing is drawn for that square, and `start` returns it.
     """
 
     def __init__(
@@ -47,8 +64,10 @@ class Table:
         least: float | None = None,
         most: float | None = None,
         meaning: str = "",
+        *,
+        from_start: bool = False,
     ) -> None:
-        if not all(limit is None or _is_number(limit) for limit in (least, most)):
+        if not all(limit is None or is_number(limit) for limit in (least, most)):
             raise GpusimError('write Table(default, least, most, "meaning") with two numbers')
         self.side: int | str | Param | None = None
         self.values = None
@@ -60,35 +79,84 @@ class Table:
             if self.values.ndim not in (1, 2) or not self.values.size:
                 raise GpusimError("a Table holds a list, a list of lists, or its number of rows")
         self.least, self.most, self.meaning = least, most, str(meaning)
-        self.place = user_place()
+        self.from_start, self.place = from_start, user_place()
 
 
-class ParticleModel:
-    """Subclass this with a `step`, and perhaps `start` and `measure`, to make a model.
+@dataclass(frozen=True)
+class PerParticle:
+    """Describes an array that `start` returns. Values that a user gives are held to its limits."""
 
-    The attributes below are parameters of every such model, and a subclass gives their defaults.
+    meaning: str
+    least: float = -LARGEST
+    most: float = LARGEST
+    _: KW_ONLY
+    period: float | None = None  # its values wrap around to lie from 0 up to this
+    output: bool = False  # each step writes it, and none reads it
+    label: bool = False  # it only tells particles apart, and no step depends on it
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Describes a number that `measure` returns."""
+
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Crowding(Measure):
+    """A measure that the engine takes: the share of a flat world that is crowded.
+
+    A point with whole coordinates is crowded if `more_than` that many particles lie `within` that
+    distance of it.
     """
 
-    count: Any = 1000
-    width: Any = 100.0
-    height: Any = 100.0
-    depth: Any = 0.0  # above 0, the world is 3D
-    radius: Any = 5.0  # None means all pairs
-    boundary: Any = "wrap"  # or "open"
-    look: ClassVar[Mapping[str, Any]] = {}
-
-    def start(self, rng: np.random.Generator) -> Mapping[str, Any]:
-        """Arrays with a row for each particle. `position` left out is uniform."""
-        return {}
-
-    def step(self, me: Any, near: Any) -> Mapping[str, Any]:
-        """The arrays that change, from the old state of one particle and of those near it."""
-        raise GpusimError("the class needs a method step(self, me, near)")
-
-    def measure(self, state: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Numbers to plot and to sweep, in plain numpy."""
-        return {"particles": len(state["position"])}
+    within: float
+    more_than: int
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, numbers.Real) and math.isfinite(value)
+@dataclass(frozen=True)
+class Role:
+    """What an optional method is for, as its decorator says. The method may have any name."""
+
+    name: str
+    help: str = ""
+    choices: Sequence[str] = ()  # a picture's colorings, or the arrays that an inspector edits
+    aimed: bool = False
+    settings: Mapping[str, Param] = field(default_factory=dict)
+
+    def __call__(self, method: Method) -> Method:
+        method.gpusim_role = self  # type: ignore[attr-defined]
+        return method
+
+
+def tally(method: Method) -> Method:
+    """Mark `method(self, me, near)`, whose numbers `measure` gets as `state.totals`."""
+    return Role("tally")(method)
+
+
+def check(method: Method) -> Method:
+    """Mark `method(self)`, which raises `GpusimError` if parameters contradict each other."""
+    return Role("check")(method)
+
+
+def picture(*colorings: str) -> Role:
+    """Mark `method(self, look, view)`, which returns the layers to draw for `look.color_by`."""
+    if not colorings or not all(isinstance(coloring, str) for coloring in colorings):
+        raise GpusimError('name the choices of color_by, as in @picture("speed", "species")')
+    return Role("picture", choices=colorings)
+
+
+def brush(help: str, *, aimed: bool = False, **settings: Param) -> Role:
+    """Mark `method(self, stroke, settings)`, which returns the edit that a stroke makes."""
+    return Role("brush", _help_text("brush", help), aimed=aimed, settings=settings)
+
+
+def inspector(help: str, *, editable: Sequence[str] = ()) -> Role:
+    """Mark `method(self, me, near, row)`, which returns the `Inspection` of a clicked particle."""
+    return Role("inspector", _help_text("inspector", help), choices=editable)
+
+
+def _help_text(role: str, given: object) -> str:
+    if not isinstance(given, str):
+        raise GpusimError(f'say how it is used, as in @{role}("Click to ...")')
+    return given

@@ -5,57 +5,68 @@ width of that bound, so a mistake in it shows as a difference too. A particle is
 keeps its bound only once thresholds that lie within rounding may fall either way.
 """
 
+from functools import partial
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.arrays import State
-from gpusim.core.model import Clock, Difference
 from gpusim.cpu.neighbors import shortest
+from gpusim.model.arrays import State
+from gpusim.model.model import Clock, Difference
 from gpusim.rules import intervals
 from gpusim.rules.graph import REDUCTIONS, Graph, Node
 from gpusim.rules.intervals import ULP, Floats, Interval, choose, hull
-from gpusim.rules.parameters import WorldParams, torus_of, world_of
 from gpusim.rules.particles import identity
 from gpusim.rules.reference import Batch, Rows, batches, looked_up
-from gpusim.rules.rule import Rule
+from gpusim.rules.rule import Rule, RuleParams
 from gpusim.rules.tracing import traced
 
 CHECKED_PAIRS = 2**22  # on each step; past that, the particles are a sample
 LARGEST_CHANGES = 16  # of each array, which such a sample always holds
 UNDERFLOW = 1e-37, 1e-25  # the least and most that a result may lose by terms that underflow
+FIXED_POINT_UNIT = 2.0**-30  # of a bounded sum's bound, as in `rules/bounded_sum.glsl`
 JUMPS = {"sign", "floor", "rint", "less", "less_equal", "equal", "convert"}
 
 
+class Scales(NamedTuple):
+    """What the bounds need to know of the whole world."""
+
+    periods: dict[str, Any]  # of the arrays that wrap around
+    radius: float | None
+    margin: float  # how far from the radius a pair may lie and still be taken either way
+    largest: dict[str, float]  # value of each array
+
+
 def difference(
-    rule: Rule, params: WorldParams, before: State, actual: State, clock: Clock
+    rule: Rule, params: RuleParams, before: State, actual: State, clock: Clock
 ) -> Difference:
     graph, worst, borderline, pairs_seen = traced(rule, params), 0.0, 0, 0
     unchanged = before.keys() - graph.outputs.keys() - {"position"}
     if not all(np.array_equal(before[name], actual[name]) for name in unchanged):
         return Difference(np.inf, 1.0)
-    largest = {name: _largest(values) for name, values in before.items()}
-    order = _checking_order(params, before, actual, clock)
+    periods, radius = rule.periods(params), rule.radius(params, before)
+    extent = max(*rule.space(params).sides, np.abs(before["position"]).max(initial=0))
+    margin = 4 * ULP * (extent + min(radius or 0, 4 * extent))
+    scales = Scales(periods, radius, margin, {name: _largest(v) for name, v in before.items()})
+    in_batches = partial(batches, rule, params, before, with_pairs=graph.loops > 0)
     with np.errstate(all="ignore"):
-        for rows, pairs in batches(rule, params, before, order):
+        for rows, pairs in in_batches(_checking_order(periods, before, actual, clock)):
             batch = Batch(before, clock, rows, pairs)
             expected = {"position": before["position"][rows]} | batch.stepped(rule, params)
             for name, values in expected.items():
-                largest[name] = max(largest[name], _largest(values))
+                scales.largest[name] = max(scales.largest[name], _largest(values))
             misses = {
-                name: np.abs(_change(params, name, values, actual[name][rows]))
+                name: np.abs(_change(values, actual[name][rows], periods.get(name)))
                 for name, values in expected.items()
             }
-            errors = _errors(misses, Bounds(graph, params, batch, largest, both_ways=False))
+            errors = _errors(misses, Bounds(graph, batch, scales, both_ways=False))
             failing = np.flatnonzero(errors > 1)
             done = 0
-            for some, near in batches(rule, params, before, rows[failing], _margin(params, before)):
+            for some, near in in_batches(rows[failing], margin=margin):
                 these = failing[done : (done := done + len(some))]
-                bounds = Bounds(
-                    graph, params, Batch(before, clock, some, near), largest, both_ways=True
-                )
-                errors[these] = _errors(
-                    {name: miss[these] for name, miss in misses.items()}, bounds
-                )
+                bounds = Bounds(graph, Batch(before, clock, some, near), scales, both_ways=True)
+                errors[these] = _errors({n: miss[these] for n, miss in misses.items()}, bounds)
             excused = failing[errors[failing] <= 1]
             errors[excused] = 0
             worst, borderline = max(worst, errors.max(initial=0)), borderline + len(excused)
@@ -65,35 +76,25 @@ def difference(
     return Difference(float(worst), 1.0, borderline)
 
 
-def _change(
-    params: WorldParams, name: str, old: NDArray[np.generic], new: NDArray[np.generic]
-) -> Floats:
+def _change(old: NDArray[np.generic], new: NDArray[np.generic], period: Any) -> Floats:
     change = new.astype(np.float64) - old.astype(np.float64)
-    change = change[:, None] if change.ndim == 1 else change
-    return shortest(change, torus_of(params) if name == "position" else None)
+    return shortest(change[:, None] if change.ndim == 1 else change, period)
 
 
-def _checking_order(params: WorldParams, before: State, actual: State, clock: Clock) -> Rows:
+def _checking_order(periods: dict[str, Any], before: State, actual: State, clock: Clock) -> Rows:
     count = len(before["position"])
-    first = [
-        np.argsort(-np.abs(_change(params, name, values, actual[name])).sum(axis=1))[
-            :LARGEST_CHANGES
-        ]
+    sizes = [
+        np.abs(_change(values, actual[name], periods.get(name))).sum(axis=1)
         for name, values in before.items()
         if len(values) == count
     ]
+    first = [np.argsort(-size)[:LARGEST_CHANGES] for size in sizes]
     rows = np.concatenate([*first, np.random.default_rng(clock).permutation(count)])
     return rows[np.sort(np.unique(rows, return_index=True)[1])]
 
 
 def _largest(values: NDArray[np.generic]) -> float:
     return float(np.abs(values.astype(np.float64)).max(initial=0))
-
-
-def _margin(params: WorldParams, state: State) -> float:
-    """How far from the radius a pair may lie and still be taken either way."""
-    extent = max(*world_of(params), np.abs(state["position"]).max(initial=0))
-    return 4 * ULP * (extent + min(params.radius or 0, 4 * extent))
 
 
 def _errors(misses: dict[str, Floats], bounds: "Bounds") -> Floats:
@@ -105,17 +106,8 @@ def _errors(misses: dict[str, Floats], bounds: "Bounds") -> Floats:
 class Bounds:
     """The interval of every node. Unless `both_ways`, each threshold is taken to fall one way."""
 
-    def __init__(
-        self,
-        graph: Graph,
-        params: WorldParams,
-        batch: Batch,
-        largest: dict[str, float],
-        *,
-        both_ways: bool,
-    ) -> None:
-        self._graph, self._params, self._batch, self._both_ways = graph, params, batch, both_ways
-        self._largest = largest  # of each array
+    def __init__(self, graph: Graph, batch: Batch, scales: Scales, *, both_ways: bool) -> None:
+        self._graph, self._batch, self._scales, self._both_ways = graph, batch, scales, both_ways
         self._found: dict[Node, Interval] = {}
         for node in graph.nodes:
             found = self._interval(node)
@@ -130,16 +122,14 @@ class Bounds:
             self._found[node] = found
 
     def allowed(self, name: str) -> Floats:
-        node, torus = self._graph.outputs.get(name), torus_of(self._params)
+        node, period = self._graph.outputs.get(name), self._scales.periods.get(name)
         found = _point(self._batch.own(name).data) if node is None else self._found[node]
         # Where a threshold leaves a divisor that may be 0, only the array's own size is a bound.
-        largest = self._largest[name]
+        largest = self._scales.largest[name]
         unbounded = 2 * largest if self._both_ways else 0.0
         allowed = np.nan_to_num(found.width, nan=unbounded, posinf=unbounded)
         allowed += np.clip(ULP * largest, *UNDERFLOW)
-        if name == "position" and torus is not None:
-            return allowed + 2 * ULP * (found.size + torus)
-        return allowed
+        return allowed if period is None else allowed + 2 * ULP * (found.size + period)
 
     def _without_jump(self, node: Node, found: Interval) -> Interval:
         """These two span their whole range where they may jump."""
@@ -178,7 +168,9 @@ class Bounds:
                 return intervals.converted(args[0], node.kind)
             case "entry":
                 return _entry(batch.state[node.data], args)
-            case "sum" | "min" | "max":
+            case "extreme":
+                return _point(batch.extreme(*node.data).data)
+            case "sum" | "min" | "max" | "bounded_sum":
                 return self._reduced(node, args[0])
         if op in intervals.ARITHMETIC:
             exact = intervals.ARITHMETIC[op](*args)
@@ -192,7 +184,7 @@ class Bounds:
 
     def _offset(self) -> Interval:
         """Across an edge it is as coarse as the world. Half way round it may point either way."""
-        batch, torus = self._batch, torus_of(self._params)
+        batch, torus = self._batch, self._scales.periods.get("position")
         offset, position = batch.pairs.offset, batch.state["position"]
         found = _point(offset).rounded()
         if torus is None:
@@ -204,13 +196,18 @@ class Bounds:
         return choose(half_way, hull(-found.size - error, found.size + error), found)
 
     def _reduced(self, node: Node, term: Interval) -> Interval:
-        batch, radius = self._batch, self._params.radius
+        batch, radius = self._batch, self._scales.radius
         term = term.map(lambda end: np.broadcast_to(end, (len(batch.pairs.query), node.width)))
-        nothing = np.array(identity(node.op, node.kind), np.float64)
+        how = node.op.removeprefix("bounded_")
+        nothing = np.array(identity(how, node.kind), np.float64)
         if self._both_ways and radius is not None:
-            on_the_radius = batch.pairs.distance >= radius - _margin(self._params, batch.state)
+            on_the_radius = batch.pairs.distance >= radius - self._scales.margin
             term = choose(on_the_radius[:, None], hull(*term, nothing), term)
-        found = term.map(lambda end: batch.reduced(node.op, end))
+        found = term.map(lambda end: batch.reduced(how, end))
+        if node.op == "bounded_sum":  # each term is scaled and cut off, and the total scaled back
+            cut_off = FIXED_POINT_UNIT * self._found[node.args[1]].size
+            error = cut_off * batch.reduced("sum", (term.size > 0).astype(np.float64))
+            return found.widened(0, error + 6 * ULP * batch.reduced("sum", term.size))
         if node.kind == "i":
             return (
                 found

@@ -9,9 +9,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from gpusim.core.errors import GpusimError, about
-from gpusim.core.fingerprint import fingerprint
-from gpusim.core.text import valid_unicode
+from gpusim.model.errors import GpusimError, about
+from gpusim.model.fingerprint import fingerprint
+from gpusim.model.text import valid_unicode
 from gpusim.rules.declaring import ParticleModel, Table
 from gpusim.rules.mistakes import Place, mistake, reporting
 from gpusim.rules.model import RuleModel, model_of
@@ -38,9 +38,9 @@ def model_in_class(cls: type[ParticleModel]) -> RuleModel:
     return model_of(cls, place, name=name, digest=digest, remake=remake)
 
 
-def bundled_model(path: Path, **identity: Any) -> RuleModel:
+def bundled_model(path: Path, name: str, **identity: Any) -> RuleModel:
     cls, place, _ = _run(str(path), path, path.read_bytes())
-    return model_of(cls, place, name=path.stem, **identity)
+    return model_of(cls, place, name=name, **identity)
 
 
 def _model_in_text(shown: str, path: Path, data: bytes) -> RuleModel:

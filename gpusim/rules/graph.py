@@ -9,7 +9,7 @@ from typing import Any
 
 from gpusim.rules.mistakes import Place
 
-REDUCTIONS = ("sum", "min", "max")
+REDUCTIONS = ("sum", "min", "max", "bounded_sum")
 
 
 @dataclass(eq=False)
@@ -38,17 +38,17 @@ class Node:
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    outputs: Mapping[str, Node]  # the arrays that change
+    outputs: Mapping[str, Node]  # the arrays that a step changes, or the terms of a tally
 
     @cached_property
     def nodes(self) -> list[Node]:
         return needed_for(self.outputs.values())
 
-    @property
+    @cached_property
     def loops(self) -> int:
         return max((node.loops for node in self.outputs.values()), default=0)
 
-    @property
+    @cached_property
     def adds_floats(self) -> bool:
         """Whether a sum may depend on the order of the neighbors."""
         exact: set[Node] = set()  # only ever -1, 0 or 1
@@ -63,8 +63,19 @@ class Graph:
                 exact.add(node)
         return any(n.op == "sum" and n.kind == "f" and n.args[0] not in exact for n in self.nodes)
 
+    @cached_property
+    def indices(self) -> list[tuple[Node, int, str]]:
+        """Each array that picks a table's entry by itself: the entry, the axis and its name."""
+        return [
+            (node, axis, index.data)
+            for node in self.nodes
+            if node.op == "entry"
+            for axis, index in enumerate(node.args)
+            if index.op in ("own", "other")
+        ]
+
     def read_by(self, op: str) -> list[str]:
-        """The names of the arrays that `own` or `other` reads."""
+        """The names of the arrays that `own`, `other` or `entry` reads."""
         return [node.data for node in self.nodes if node.op == op]
 
 

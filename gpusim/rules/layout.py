@@ -22,7 +22,8 @@ Vector = list[Field]  # up to four components
 @lru_cache(maxsize=32)
 def vectors_of(rule: Rule) -> dict[str, list[Vector]]:
     """By record. What neighbors read comes first, so that one fetch often brings all of it."""
-    read = traced(rule, rule.defaults).read_by("other")
+    graph = traced(rule, rule.defaults)
+    read, indices = graph.read_by("other"), {name for _, _, name in graph.indices}
     fields = [
         Field(name, width_of(array)) for name, array in rule.arrays.items() if not array.table
     ]
@@ -31,7 +32,10 @@ def vectors_of(rule: Rule) -> dict[str, list[Vector]]:
     for field in sorted(fields, key=lambda field: field.name not in read):
         is_float = rule.arrays[field.name].dtype is np.float64
         vectors = records["floats" if is_float else "ints"]
-        if is_float and _used(first) + field.width <= 3:  # the fourth is for the row
+        # A float holds any index of a table, and any truth value, exactly.
+        is_small = field.name in indices or rule.arrays[field.name].dtype is np.bool_
+        may_join = is_float or (is_small and field.name in read)
+        if may_join and _used(first) + field.width <= 3:  # the fourth is for the row
             first.append(field)
         elif roomy := [vector for vector in vectors if _used(vector) + field.width <= 4]:
             roomy[0].append(field)
@@ -56,9 +60,10 @@ def layout_of(rule: Rule, *, shuffled: bool) -> Layout:
     return layout
 
 
-def records_read(rule: Rule, graph: Graph) -> list[str]:
-    """Besides `particles`, those that hold an array that a step reads or leaves as it is."""
-    read = {*graph.read_by("own"), *graph.read_by("other"), *(rule.arrays.keys() - graph.outputs)}
+def records_read(rule: Rule, graph: Graph, *, is_tally: bool) -> list[str]:
+    """Besides `particles`, the records with an array that is read, or that a step only moves."""
+    moved = () if is_tally else rule.arrays.keys() - graph.outputs
+    read = {*graph.read_by("own"), *graph.read_by("other"), *moved}
     return [
         record
         for record, vectors in vectors_of(rule).items()

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any, NamedTuple
 
-from gpusim.core.errors import GpusimError, ModelError
+from gpusim.model.errors import GpusimError, ModelError
 
 LIBRARIES = ("gpusim", "numpy", "contextlib")
 
@@ -50,6 +50,13 @@ def place_in(function: Callable[..., Any], key: object = None) -> Place:
         if quoted.search(linecache.getline(code.co_filename, line)):
             return Place(code.co_filename, line)
     return Place(code.co_filename, code.co_firstlineno)
+
+
+def place_of_attribute(owner: Place, name: str) -> Place:
+    """The line that sets a class's attribute, or else `owner`, the line of the class."""
+    setting = re.compile(rf"\s*(\w+, *)*{re.escape(name)}\b[^=(]*=")
+    lines = enumerate(linecache.getlines(owner.file)[owner.line :], owner.line + 1)
+    return Place(owner.file, next((n for n, line in lines if setting.match(line)), owner.line))
 
 
 @contextmanager

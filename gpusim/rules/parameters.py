@@ -2,40 +2,45 @@
 
 import inspect
 import numbers
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, create_model, model_validator
 
-from gpusim.core.arrays import LARGEST, Array, checked_arrays
-from gpusim.core.errors import GpusimError
-from gpusim.core.params import Params, param
-from gpusim.rules.declaring import Param, ParticleModel, Table
-from gpusim.rules.mistakes import Place, mistake, reporting
+from gpusim.model.arrays import LARGEST, Array, checked_arrays
+from gpusim.model.errors import GpusimError
+from gpusim.model.params import Param, Params, is_number
+from gpusim.rules.declaring import ParticleModel, Table
+from gpusim.rules.mistakes import Place, place_of_attribute, reporting
 
 MAX_TABLE_SIDE = 256
 SHORTEST_SIDE = 1e-6
 # Arguments of `Simulation`, `sweep` and `set`, which take parameters beside them.
 RESERVED = {"source", "seed", "backend", "device", "state", "look", "model", "step", "steps"}
-RESERVED |= {"seeds", "vary", "path", "scheduler", "self", "start", "measure"}
+RESERVED |= {"seeds", "vary", "path", "scheduler", "self", "measure"}
 
 _WholeIfPossible = Annotated[float, AfterValidator(lambda x: int(x) if x.is_integer() else x)]
 
 
-class WorldParams(Params):
-    count: int = param(1000, "Particles", 0, 2**24, restarts=True)
-    width: float = param(
-        100.0, "Width of the world", SHORTEST_SIDE, 1e12, unit="units", restarts=True
+class BuiltIn(Params):
+    """The parameters that every rule has, unless it derives them or takes their names."""
+
+    count: int = Param(1000, 0, 2**24, "Particles", restarts=True)
+    width: float = Param(
+        100.0, SHORTEST_SIDE, 1e12, "Width of the world", unit="units", restarts=True
     )
-    height: float = param(
-        100.0, "Height of the world", SHORTEST_SIDE, 1e12, unit="units", restarts=True
+    height: float = Param(
+        100.0, SHORTEST_SIDE, 1e12, "Height of the world", unit="units", restarts=True
     )
-    depth: float = param(0.0, "Above 0, the world is 3D", 0, 1e12, unit="units", restarts=True)
-    radius: float | None = param(
-        5.0, "How far a particle senses; none means all pairs", 1e-9, 1e13, unit="units"
+    depth: float = Param(0.0, 0, 1e12, "Above 0, the world is 3D", unit="units", restarts=True)
+    radius: float | None = Param(
+        5.0, 1e-9, 1e13, "How far a particle senses; none means all pairs", unit="units"
     )
-    boundary: Literal["wrap", "open"] = param("wrap", "A torus, or space with no edges")
+    boundary: Literal["wrap", "open", "walls"] = Param(
+        "wrap", meaning="A torus, space with no edges, or a box whose walls reflect"
+    )
 
     @model_validator(mode="after")
     def _check_depth(self) -> Self:
@@ -44,56 +49,79 @@ class WorldParams(Params):
         return self
 
 
-def world_of(params: WorldParams) -> tuple[float, ...]:
-    return (params.width, params.height, params.depth)[: 3 if params.depth else 2]
-
-
-def torus_of(params: WorldParams) -> tuple[float, ...] | None:
-    return world_of(params) if params.boundary == "wrap" else None
-
-
 def declared_by(cls: type[ParticleModel], kind: type) -> dict[str, Any]:
     """The attributes of a kind, in the order in which they were written."""
-    names = dict.fromkeys(name for base in reversed(cls.__mro__) for name in vars(base))
+    names = dict.fromkeys(name for base in cls.__mro__[::-1] for name in _written_in(base))
     found = {name: inspect.getattr_static(cls, name) for name in names}
     return {name: value for name, value in found.items() if isinstance(value, kind)}
 
 
-def params_class(cls: type[ParticleModel], place: Place, restarting: Collection[str]) -> type[Any]:
-    own, sides = declared_by(cls, Param), {array.shape[0] for array in tables_of(cls).values()}
-    with reporting(place):
-        given = {name: getattr(cls, name) for name in WorldParams.declared()}
-        world = WorldParams.parse({n: getattr(v, "default", v) for n, v in given.items()})
-    fields: dict[str, Any] = {
-        name: _world_field(name, world, own.pop(name, None)) for name in given
+def attributes_of(cls: type[ParticleModel]) -> dict[str, str]:
+    """The attribute of `self` that holds each parameter, by the parameter's name."""
+    own = {
+        param.name or attribute: attribute for attribute, param in declared_by(cls, Param).items()
     }
-    for name, declared in own.items():
-        if name in RESERVED or name.startswith(("_", "model_")) or hasattr(Params, name):
-            raise mistake(declared.place, f"gpusim itself uses the name {name!r}; choose another")
-        if isinstance(declared.default, bool):
-            kind: Any = bool
-        elif isinstance(declared.default, numbers.Integral):
-            kind = int if name in sides else _WholeIfPossible
-        else:
-            kind = float
-        restarts = name in restarting or name in sides
-        default = np.asarray(declared.default).item()
-        meaning = declared.meaning or name
-        fields[name] = (
-            kind,
-            param(default, meaning, declared.least, declared.most, restarts=restarts),
-        )
-    return create_model(f"{cls.__name__}Params", __base__=WorldParams, **fields)
+    taken = own.keys() | own.values() | declared_by(cls, property).keys()
+    return {name: name for name in BuiltIn.declared() if name not in taken} | own
+
+
+def params_class(
+    cls: type[ParticleModel],
+    place: Place,
+    restarting: Collection[str] = (),
+    check: Callable[[Any], object] = lambda params: None,
+) -> type[Any]:
+    """Make the class of a model's parameters. The attributes in `restarting` restart a run."""
+    attributes, own = attributes_of(cls), declared_by(cls, Param)
+    sides = {array.shape[0] for array in tables_of(cls).values()}
+    built_in = [name for name in BuiltIn.declared() if attributes.get(name) == name]
+    with reporting(place):
+        if "count" not in built_in:
+            raise GpusimError("count is always a parameter; give it a number or a Param")
+        given = {name: getattr(cls, name) for name in built_in if name not in own}
+        defaults = BuiltIn.parse(given)
+    fields: dict[str, Any] = {}
+    for name, attribute in attributes.items():
+        with reporting(place_of_attribute(place, attribute)):
+            if name in built_in:
+                kind, param = _built_in_field(name, defaults, own.get(name))
+            else:
+                _require_free(name, attribute)
+                kind, param = _own_field(
+                    name, own[attribute], is_whole=name in sides or own[attribute].whole
+                )
+        restarts = param.restarts or attribute in restarting or name in sides
+        fields[name] = kind, replace(param, restarts=restarts)
+
+    def checked(params: Any) -> Any:
+        if "depth" in built_in:
+            BuiltIn(depth=params.depth)
+        check(params)
+        # A trace knows a parameter by its identity, so no two may share one object.
+        vars(params).update({name: value * 1.0 for name, value in params if type(value) is float})
+        return params
+
+    validators: Any = {"checked": model_validator(mode="after")(checked)}
+    return create_model(
+        f"{cls.__name__}Params", __base__=Params, __validators__=validators, **fields
+    )
+
+
+def settings_class(settings: Mapping[str, Param]) -> type[Params]:
+    """Make the class of a brush's settings."""
+    fields: Any = {name: _own_field(name, own, is_whole=True) for name, own in settings.items()}
+    return create_model("BrushSettings", __base__=Params, **fields)
 
 
 def tables_of(cls: type[ParticleModel]) -> dict[str, Array]:
-    params, arrays = declared_by(cls, Param), {}
+    params = {param.name or name: param for name, param in declared_by(cls, Param).items()}
+    arrays = {}
     for name, table in declared_by(cls, Table).items():
         with reporting(table.place):
             shape = (_side(table.side, params),) * 2 if table.values is None else table.values.shape
-            low = -LARGEST if table.least is None else table.least
-            high = LARGEST if table.most is None else table.most
-            arrays[name] = Array(shape, np.float64, table.meaning or name, low, high, table=True)
+            least = -LARGEST if table.least is None else table.least
+            most = LARGEST if table.most is None else table.most
+            arrays[name] = Array(shape, np.float64, table.meaning or name, least, most, table=True)
             if table.values is not None:
                 checked_arrays(arrays, {name: table.values})
     return arrays
@@ -101,6 +129,10 @@ def tables_of(cls: type[ParticleModel]) -> dict[str, Array]:
 
 def table_shape(array: Array, params: Params) -> tuple[int, ...]:
     return tuple(axis if isinstance(axis, int) else getattr(params, axis) for axis in array.shape)
+
+
+def _written_in(cls: type) -> list[str]:
+    return [] if cls is ParticleModel else list(vars(cls))
 
 
 def _side(side: Any, params: Mapping[str, Param]) -> int | str:
@@ -114,17 +146,59 @@ def _side(side: Any, params: Mapping[str, Param]) -> int | str:
     return side if name is None else name
 
 
-def _world_field(name: str, world: WorldParams, own: Param | None) -> tuple[Any, Any]:
-    """With the class's default, and a slider around that unless the class gives limits."""
-    usual, default = WorldParams.declared()[name], getattr(world, name)
-    low, high, slider = usual.low, usual.high, None
-    if low is not None and high is not None:
-        middle = default or (100 if name == "count" else world.width / 4)
-        slider = max(middle / 8, low) if default else low, min(middle * 8, high)
-        if own is not None:
-            low, high, slider = max(own.least or 0, low), min(own.most or 0, high), None
-    meaning = own.meaning if own and own.meaning else usual.help
-    field = param(
-        default, meaning, low, high, unit=usual.unit, slider=slider, restarts=usual.restarts
-    )
-    return WorldParams.model_fields[name].annotation, field
+def _require_free(name: str, attribute: str) -> None:
+    if name in RESERVED or name.startswith(("_", "model_")) or hasattr(Params, name):
+        raise GpusimError(f"gpusim itself uses the name {name!r}; choose another")
+    if hasattr(ParticleModel, attribute):
+        raise GpusimError(
+            f"gpusim itself uses the name {attribute!r}; choose another, which users need not "
+            f'see: other = Param(..., name="{attribute}")'
+        )
+
+
+def _own_field(name: str, own: Param, *, is_whole: bool) -> tuple[Any, Param]:
+    """Give the type of a parameter, and its declaration with a default of that type."""
+    default = own.default if own.choices else np.asarray(own.default).tolist()
+    kind: Any
+    if own.choices:
+        kind = Literal[tuple(own.choices)]
+    elif isinstance(default, bool):
+        kind = bool
+    elif is_number(default):
+        kind = float if isinstance(default, float) else int if is_whole else _WholeIfPossible
+    elif np.shape(default) == (2,) and all(map(is_number, [*default, own.least, own.most])):
+        kind, default = _range_type(name), tuple(map(float, default))
+    else:
+        raise GpusimError(
+            'write Param(default, least, most, "meaning") with three numbers, or give choices=(...)'
+        )
+    return kind, replace(own, default=default, meaning=str(own.meaning) or name)
+
+
+def _range_type(name: str) -> Any:
+    def rising(ends: tuple[float, float]) -> tuple[float, float]:
+        if ends[0] > ends[1]:
+            raise GpusimError(f"{name} = [{ends[0]:g}, {ends[1]:g}]: give the smaller end first")
+        return ends
+
+    return Annotated[tuple[float, float], AfterValidator(rising)]
+
+
+def _built_in_field(name: str, defaults: BuiltIn, own: Param | None) -> tuple[Any, Param]:
+    """Give a built-in parameter the class's default, and its limits or a slider around that."""
+    usual, kind = BuiltIn.declared()[name], BuiltIn.model_fields[name].annotation
+    if own is None:
+        default, slider = getattr(defaults, name), None
+        if usual.least is not None and usual.most is not None:
+            middle = default or (100 if name == "count" else defaults.width / 4)
+            lowest = max(middle / 8, usual.least) if default else usual.least
+            slider = lowest, min(middle * 8, usual.most)
+        return kind, replace(usual, default=default, slider=slider)
+    own = replace(own, meaning=own.meaning or usual.meaning, unit=own.unit or usual.unit)
+    if own.choices and name == "boundary":
+        return Literal[tuple(own.choices)], own
+    default = getattr(BuiltIn.parse({name: own.default}), name)
+    if usual.least is None or usual.most is None:
+        return kind, replace(usual, default=default, meaning=own.meaning, label=own.label)
+    least, most = max(own.least or 0, usual.least), min(own.most or 0, usual.most)
+    return kind, replace(own, default=default, least=least, most=most, restarts=usual.restarts)

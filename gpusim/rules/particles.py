@@ -6,11 +6,12 @@ from typing import Any, NoReturn, Protocol
 
 import numpy as np
 
-from gpusim.core.arrays import Array
-from gpusim.core.errors import GpusimError, unknown
+from gpusim.model.arrays import Array
+from gpusim.model.errors import GpusimError, unknown
 from gpusim.rules.values import Value
 
 INTEGERS = np.iinfo(np.int32)
+LEAST_BOUND = 1e-20  # of a bounded sum, whose terms are divided by it
 
 
 class Source(Protocol):
@@ -32,7 +33,13 @@ class Source(Protocol):
     def reduce(self, how: str, value: Value) -> Value:
         """`how` is sum, min or max. With no neighbor that gives 0, or the far end of the range."""
 
+    def bounded_sum(self, value: Value, most: Value) -> Value:
+        """The sum of floats of at most that size. It is NaN if any reaches twice that."""
+
     def entry(self, table: str, indices: tuple[Value, ...]) -> Value: ...
+
+    def extreme(self, table: str, how: str) -> Value:
+        """`how` is min or max, of all its entries."""
 
 
 class _Particle:
@@ -101,8 +108,16 @@ class Near(_Particle):
         """As `Me.random`, with a number of its own for each neighbor."""
         return self._source.pair_random()
 
-    def sum(self, value: Any, where: Any = None) -> Value:
-        return self._reduce("sum", value, where)
+    def sum(self, value: Any, where: Any = None, most: Any = None) -> Value:
+        """With `most`, a bound on the terms, they add up in fixed point, which is faster."""
+        if most is None:
+            return self._reduce("sum", value, where)
+        source: Source = self._source
+        terms, bound = source.value(value).astype(float), source.value(most).astype(float)
+        if bound.per_neighbor or bound.width > 1:
+            raise GpusimError("most= is one number, the same for all neighbors")
+        terms = terms if where is None else source.value(np.where(where, terms, 0.0))
+        return source.bounded_sum(terms, source.value(np.maximum(bound, LEAST_BOUND)))
 
     def min(self, value: Any, where: Any = None) -> Value:
         return self._reduce("min", value, where)
@@ -140,6 +155,12 @@ class TableReader:
 
     def __len__(self) -> int:
         return self.shape[0]
+
+    def min(self) -> Value:
+        return self._source.extreme(self._name, "min")
+
+    def max(self) -> Value:
+        return self._source.extreme(self._name, "max")
 
     def __getitem__(self, given: Any) -> Value:
         indices = given if isinstance(given, tuple) else (given,)

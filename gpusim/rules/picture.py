@@ -1,4 +1,4 @@
-"""A rule's particles as discs, colored by any array."""
+"""A rule's picture: its own layers, or else discs that are colored by any array."""
 
 import math
 from typing import Any, NamedTuple
@@ -6,12 +6,25 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gpusim.core.look import Look
-from gpusim.core.model import Clock, Drawable
-from gpusim.core.picture import Column, Frame, Links, Picture, Points, Scale, Shade, Streak, Values
+from gpusim.model.errors import unknown
+from gpusim.model.look import Look
+from gpusim.model.model import Clock, Drawable
+from gpusim.model.picture import (
+    Column,
+    Frame,
+    Layer,
+    Links,
+    Picture,
+    Points,
+    Scale,
+    Shade,
+    Streak,
+    Values,
+)
+from gpusim.model.point_masses import framing
 from gpusim.rules.graph import Graph, Node
-from gpusim.rules.parameters import WorldParams, torus_of, world_of
-from gpusim.rules.rule import Rule
+from gpusim.rules.mistakes import mistake, place_in
+from gpusim.rules.rule import Rule, RuleParams, Space
 from gpusim.rules.tracing import traced
 
 FEW = 256  # particles, whose trails are lines where they keep their order
@@ -29,22 +42,56 @@ class _Sample(NamedTuple):
 _samples: WeakKeyDictionary[Drawable, dict[str, _Sample]] = WeakKeyDictionary()
 
 
-def picture(rule: Rule, params: WorldParams, look: Look, world: Drawable, clock: Clock) -> Picture:
-    graph, position = traced(rule, params), world.view("position")
+class ArraysToDraw:
+    """What a rule's own picture sees: `view[name]` is an array to draw, where it lies."""
+
+    def __init__(self, rule: Rule, world: Drawable) -> None:
+        self._rule, self._world = rule, world
+        self.count, self.steps = world.particle_count, world.steps
+        self._views: dict[str, Values] = {}  # slow motion knows the positions by their identity
+
+    def __getitem__(self, name: str) -> Values:
+        known = self._rule.arrays.keys() - self._rule.tables.keys()
+        if name not in known:
+            raise unknown("array", name, sorted(known))
+        if name not in self._views:
+            self._views[name] = self._world.view(name)
+        return self._views[name]
+
+
+def picture(rule: Rule, params: RuleParams, look: Look, world: Drawable, clock: Clock) -> Picture:
+    position = (view := ArraysToDraw(rule, world))["position"]
+    if "picture" in rule.roles:
+        layers = rule.call("picture", params, {}, look, view)
+        if not (
+            isinstance(layers, list | tuple) and all(isinstance(x, Points | Links) for x in layers)
+        ):
+            place = place_in(rule.roles["picture"][0])
+            raise mistake(place, "a picture is a list of layers, such as [Points(...)]")
+    else:
+        layers = _usual_layers(rule, params, look, world, position)
+    frame = _frame(rule.space(params), look, position)
+    return Picture(frame, tuple(layers), position, world.view_rows())
+
+
+def _usual_layers(
+    rule: Rule, params: RuleParams, look: Look, world: Drawable, position: Values
+) -> list[Layer]:
+    space, graph = rule.space(params), traced(rule, params)
     values = world.view(look.color_by)
     if look.color_by in angles(graph):
         shade = Shade(values, high=math.tau, cyclic=True)
     else:
-        low, high = look.color_range or _range(graph, look.color_by, world)
+        low, high = look.color_range or _range(rule, graph, look.color_by, world)
         shade = Shade(values, low, high)
     streak = scale = None
     # A size that nobody chose follows the world, which may be far larger than the class's.
-    is_chosen = "size" in rule.cls.look or look.size != _usual_size(rule.defaults)
-    size = look.size if is_chosen else _usual_size(params)
-    if len(position) <= FEW and (params.radius is None or not graph.loops):
+    is_chosen = "size" in rule.cls.look or look.size != _usual_size(rule, rule.defaults)
+    size = look.size if is_chosen else _usual_size(rule, params)
+    if len(position) <= FEW and (space.all_pairs or not graph.loops):
         streak = Streak(size / 2)
     if "size" in rule.arrays and rule.arrays["size"].shape == ("count",):
-        scale = Scale(world.view("size"), power=1, most=min(world_of(params)))
+        scale = Scale(world.view("size"), power=1, most=min(space.sides))
     heading = _heading(rule, graph) if look.marks == "arrows" else None
     points = Points(
         position,
@@ -54,8 +101,7 @@ def picture(rule: Rule, params: WorldParams, look: Look, world: Drawable, clock:
         streak=streak,
         heading=world.view(heading) if heading else None,
     )
-    layers = Links(points, size / 4), points
-    return Picture(_frame(params, look, position), layers, position, world.view_rows())
+    return [Links(points, size / 4), points]
 
 
 def _heading(rule: Rule, graph: Graph) -> str | None:
@@ -67,21 +113,24 @@ def _heading(rule: Rule, graph: Graph) -> str | None:
     return next((name for name in [*HEADINGS, *angles(graph), *vectors] if name in own), None)
 
 
-def usual_look(rule: Rule) -> dict[str, Any]:
-    """One that shows something for a class that gives none."""
+def usual_look(rule: Rule) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """Choose a look that shows something for a class that gives none, and list the colorings."""
+    if "picture" in rule.roles:
+        return {}, tuple(rule.roles["picture"][1].choices)
     params, graph = rule.defaults, traced(rule, rule.defaults)
     indices = [
         arg.data for n in graph.nodes if n.op == "entry" for arg in n.args if arg.op == "own"
     ]
     own = [name for name, array in rule.arrays.items() if not array.table]
     color_by = next(iter([*indices, *angles(graph), *own[1:]]), "position")
-    look = {"color_by": color_by, "size": _usual_size(params), "fade": 0.2}
+    look = {"color_by": color_by, "size": _usual_size(rule, params), "fade": 0.2}
     look |= {"palette": "prism"} if indices or angles(graph) else {}
-    return look | ({"pitch": 65, "spin": 5} if params.depth else {})
+    look |= {"pitch": 65, "spin": 5} if len(rule.space(params).sides) == 3 else {}
+    return look, tuple(dict.fromkeys([color_by, *own]))
 
 
-def _usual_size(params: WorldParams) -> float:
-    spacing = math.sqrt(params.width * params.height / max(params.count, 200))
+def _usual_size(rule: Rule, params: RuleParams) -> float:
+    spacing = math.sqrt(math.prod(rule.space(params).sides[:2]) / max(params.count, 200))
     return float(f"{min(0.3 * spacing, 1e9):.2g}")
 
 
@@ -107,15 +156,17 @@ def _terms(sums: list[Node]) -> list[Node]:
     return [term for term in terms if term.kind == "f" and term.width == 1]
 
 
-def _frame(params: WorldParams, look: Look, position: Values) -> Frame:
-    center = np.array([params.width, params.height, params.depth]) / 2
-    torus = torus_of(params)
+def _frame(space: Space, look: Look, position: Values) -> Frame:
+    sides, torus = space.sides, space.torus
+    if space.centered:
+        return framing(position, min(sides) / 2, look, is_3d=len(sides) == 3)
+    center = np.array([*sides, 0][:3]) / 2
     if look.follow and len(position):
-        center[: len(world_of(params))] = _middle(_read(position), torus)
+        center[: len(sides)] = _middle(_read(position), torus)
     x, y, z = center.tolist()
-    if not params.depth:
-        return Frame((x, y, z), (params.width / 2, params.height / 2), y_down=True, torus=torus)
-    reach = math.hypot(*world_of(params)) / 2
+    if len(sides) == 2:
+        return Frame((x, y, z), (sides[0] / 2, sides[1] / 2), y_down=True, torus=torus)
+    reach = math.hypot(*sides) / 2
     return Frame((x, y, z), (reach, 0.85 * reach), is_3d=True, brush_z=z, torus=torus)
 
 
@@ -127,13 +178,13 @@ def _middle(points: np.ndarray, torus: tuple[float, ...] | None) -> np.ndarray:
     return np.angle(turns) / math.tau % 1 * torus
 
 
-def _range(graph: Graph, name: str, world: Drawable) -> tuple[float, float]:
+def _range(rule: Rule, graph: Graph, name: str, world: Drawable) -> tuple[float, float]:
     """From a sample, which is read seldom because that waits for the GPU."""
     steps = world.steps if name in graph.outputs else 0
     key = world.particle_count.bit_length(), steps.bit_length(), steps // STEPS_PER_SAMPLE
     last = _samples.setdefault(world, {}).get(name)
     if last is None or last.key != key:
-        low, high = _extent(_read(world.view(name)))
+        low, high = _extent(_read(world.view(name)).astype(rule.arrays[name].dtype))
         if last and max(abs(low - last.low), abs(high - last.high)) < KEPT_CHANGE * (high - low):
             low, high = last.low, last.high
         last = _samples[world][name] = _Sample(key, low, high)

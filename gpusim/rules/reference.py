@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.arrays import LARGEST, State
-from gpusim.core.errors import GpusimError
-from gpusim.core.model import STEP_NUMBERS, Clock
 from gpusim.cpu.neighbors import Pairs, every_pair, near_pairs, wrapped
 from gpusim.cpu.random import drawn, streams
-from gpusim.rules.parameters import WorldParams, torus_of
+from gpusim.model.arrays import LARGEST, State
+from gpusim.model.errors import GpusimError
+from gpusim.model.model import STEP_NUMBERS, Clock
 from gpusim.rules.particles import identity
-from gpusim.rules.rule import Rule
-from gpusim.rules.tracing import traced
+from gpusim.rules.rule import Rule, RuleParams
+from gpusim.rules.tracing import traced, traced_tally
 from gpusim.rules.values import Value, kind_of, scalar_type
 
 PAIRS_PER_BATCH = 2**16  # every value of the step takes this many numbers
@@ -25,45 +24,66 @@ PAIRS_PER_BATCH = 2**16  # every value of the step takes this many numbers
 Rows = NDArray[np.intp]
 
 
-def validate_state(rule: Rule, params: WorldParams, state: State) -> State:
-    for node in traced(rule, params).nodes:
-        for axis, index in enumerate(node.args if node.op == "entry" else ()):
-            if index.op in ("own", "other"):
-                values, side = state[index.data], state[node.data].shape[axis]
-                for stray in values[(values < -side) | (values >= side)][:1]:
-                    raise GpusimError(
-                        f"{node.place}: {index.data} holds {stray}, past the end of {node.data}, "
-                        f"whose side is {side}"
-                    )
-    if (torus := torus_of(params)) is None:
-        return state
-    return state | {"position": wrapped(state["position"], torus)}
+def validate_state(rule: Rule, params: RuleParams, state: State) -> State:
+    for node, axis, name in [*traced(rule, params).indices, *traced_tally(rule, params).indices]:
+        values, side = state[name], state[node.data].shape[axis]
+        if len(strays := values[(values < -side) | (values >= side)]):
+            raise GpusimError(
+                f"{node.place}: {name} holds {strays[0]}, past the end of {node.data}, "
+                f"whose side is {side}"
+            )
+    if (space := rule.space(params)).boundary == "walls":
+        state = state | {"position": np.clip(state["position"], 0, space.sides)}
+    return state | {n: wrapped(state[n], period) for n, period in rule.periods(params).items()}
 
 
-def step(rule: Rule, params: WorldParams, state: State, clock: Clock) -> State:
-    changed = {name: state[name].copy() for name in traced(rule, params).outputs}
-    for rows, pairs in batches(rule, params, state, np.arange(len(state["position"]))):
+def step(rule: Rule, params: RuleParams, state: State, clock: Clock) -> State:
+    graph, periods = traced(rule, params), rule.periods(params)
+    changed = {name: state[name].copy() for name in graph.outputs}
+    for rows, pairs in batches(rule, params, state, every_row(state), with_pairs=graph.loops > 0):
         for name, values in Batch(state, clock, rows, pairs).stepped(rule, params).items():
             changed[name][rows] = values
-    after, torus = state | changed, torus_of(params)
-    if torus is not None and (np.abs(after["position"]) <= LARGEST).all():  # else it has blown up
-        after["position"] = wrapped(after["position"], torus)
-    return after
+    for name in periods.keys() & changed.keys():
+        if (np.abs(changed[name]) <= LARGEST).all():  # else it has blown up
+            changed[name] = wrapped(changed[name], periods[name])
+    return state | changed
+
+
+def totals(rule: Rule, params: RuleParams, state: State, clock: Clock) -> dict[str, float]:
+    """Add up each term of the rule's tally over all particles."""
+    graph = traced_tally(rule, params)
+    sums = dict.fromkeys(graph.outputs, 0.0)
+    for rows, pairs in batches(rule, params, state, every_row(state), with_pairs=graph.loops > 0):
+        terms: dict[str, Any] = rule.tally(params, Batch(state, clock, rows, pairs))
+        for name, term in terms.items():
+            sums[name] += float(np.broadcast_to(term.data, (len(rows), 1)).sum())
+    return sums
+
+
+def every_row(state: State) -> Rows:
+    return np.arange(len(state["position"]))
 
 
 def batches(
-    rule: Rule, params: WorldParams, state: State, rows: Rows, margin: float = 0.0
+    rule: Rule,
+    params: RuleParams,
+    state: State,
+    rows: Rows,
+    *,
+    with_pairs: bool = True,
+    margin: float = 0.0,
 ) -> Iterator[tuple[Rows, Pairs]]:
-    """Some of `rows` at a time, with the others within the radius and `margin`.
+    """Give some of `rows` at a time, with the others within the radius and `margin`.
 
     A pair's `query` counts from the first row of its batch.
     """
-    position, torus = state["position"], torus_of(params)
-    if not traced(rule, params).loops:
+    position, torus = state["position"], rule.space(params).torus
+    if not with_pairs:
         yield rows, Pairs(rows[:0], rows[:0], position[:0], np.empty(0))
         return
-    reach = np.inf if params.radius is None else params.radius + margin
-    if params.radius is None:
+    radius = rule.radius(params, state)
+    reach = np.inf if radius is None else radius + margin
+    if radius is None:
         found = every_pair(position[rows], position, torus, PAIRS_PER_BATCH)
     else:
         found = near_pairs(position[rows], position, reach, torus, PAIRS_PER_BATCH)
@@ -82,7 +102,7 @@ class Batch:
         self.state, self.clock, self.rows, self.pairs = state, clock, rows, pairs
         self._draws = 0
 
-    def stepped(self, rule: Rule, params: WorldParams) -> State:
+    def stepped(self, rule: Rule, params: RuleParams) -> State:
         changes: dict[str, Any] = rule.step(params, self)
         return {
             name: np.broadcast_to(value.data, (len(self.rows), value.width)).reshape(
@@ -129,6 +149,14 @@ class Batch:
         terms = np.broadcast_to(value.for_pairs, (len(self.pairs.query), value.width))
         return Numbers(self, self.reduced(how, terms))
 
+    def bounded_sum(self, value: Any, most: Any) -> Numbers:
+        too_large = np.abs(value.for_pairs) >= 2 * most.for_pairs
+        terms = np.where(too_large, np.nan, value.for_pairs)
+        return self.reduce("sum", Numbers(self, terms, per_neighbor=True))
+
+    def extreme(self, table: str, how: str) -> Numbers:
+        return self.value(getattr(self.state[table], how)())
+
     def reduced(self, how: str, terms: NDArray[Any]) -> NDArray[Any]:
         start = identity(how, terms.dtype.kind)
         results = np.full((terms.shape[1], len(self.rows)), start, terms.dtype)
@@ -153,6 +181,10 @@ class Numbers(Value):
 
     def __repr__(self) -> str:
         return repr(self.data[:, 0] if self.width == 1 else self.data)
+
+    def numpy(self) -> Any:
+        data = self.data[:, 0] if self.width == 1 else self.data
+        return data if self.per_neighbor else data[0]
 
     @cached_property
     def for_pairs(self) -> NDArray[Any]:

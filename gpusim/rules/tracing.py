@@ -3,47 +3,44 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from gpusim.core.errors import GpusimError
+from gpusim.model.errors import GpusimError
 from gpusim.rules.functions import COMPOSED, FOR_INTEGERS, FOR_TRUTH_VALUES, ON_VECTORS, PRIMITIVE
 from gpusim.rules.graph import Graph, Node, needed_for
 from gpusim.rules.mistakes import Place, frames_to_user, mistake, place_in
-from gpusim.rules.parameters import WorldParams, world_of
 from gpusim.rules.particles import INTEGERS
-from gpusim.rules.rule import Rule, width_of
+from gpusim.rules.rule import Rule, RuleParams, width_of
 from gpusim.rules.values import Value, kind_of, scalar_type, unsupported
 
 MAX_NODES = 20_000  # a driver takes minutes to compile more
 
 
-@lru_cache(maxsize=32)
-def traced(rule: Rule, params: WorldParams) -> Graph:
-    """Parameters are plain numbers to `step`, so each set of them has its own trace.
+@lru_cache(maxsize=256)
+def traced(rule: Rule, params: RuleParams) -> Graph:
+    """Record a step. Parameters are plain numbers to `step`, so each set of them has its own trace.
 
     What `step` computes from them enters the graph as a uniform, so the kernel stays the same.
     """
     tracer = Tracer(rule, params)
-    changes: dict[str, Any] = rule.step(params, tracer)
-    tracer.name_variables()
-    for name, value in changes.items():
-        if value.node.per_neighbor:
-            place, source = place_in(rule.cls.step, name), needed_for([value.node], in_loop=True)
-            raise mistake(
-                value.node.place if value.node.args else place,
-                f"{name} (line {place.line}) has a value for each neighbor, from "
-                f"{_source(source[0])}; reduce that with "
-                "near.sum(...), near.min(...) or near.max(...)",
-            )
-    return Graph({name: value.node for name, value in changes.items()})
+    return tracer.graph(rule.step(params, tracer), rule.cls.step)
 
 
-def require_repeatable(rule: Rule, params: WorldParams) -> None:
+@lru_cache(maxsize=256)
+def traced_tally(rule: Rule, params: RuleParams) -> Graph:
+    """Record the tally, which has no outputs if the rule has none."""
+    if "tally" not in rule.roles:
+        return Graph({})
+    tracer = Tracer(rule, params)
+    return tracer.graph(rule.tally(params, tracer), rule.roles["tally"][0])
+
+
+def require_repeatable(rule: Rule, params: RuleParams) -> None:
     first, second = (traced.__wrapped__(rule, params) for _ in range(2))
     for one, other in zip(first.nodes, second.nodes, strict=False):
         if (one.op, repr(one.data)) != (other.op, repr(other.data)):
@@ -65,7 +62,7 @@ def _source(leaf: Node) -> str:
 class Tracer:
     """The `Source` of a trace."""
 
-    def __init__(self, rule: Rule, params: WorldParams) -> None:
+    def __init__(self, rule: Rule, params: RuleParams) -> None:
         self._rule, self._params = rule, params
         self._nodes: dict[object, Node] = {}
         self._draws = 0
@@ -78,7 +75,7 @@ class Tracer:
         return self._array("other", name)
 
     def offset(self) -> Traced:
-        return self.node("offset", [], "f", len(world_of(self._params)))
+        return self.node("offset", [], "f", len(self._rule.space(self._params).sides))
 
     def random(self) -> Traced:
         self._draws += 1
@@ -90,6 +87,12 @@ class Tracer:
 
     def reduce(self, how: str, value: Any) -> Traced:
         return self.node(how, [value], value.kind, value.width)
+
+    def bounded_sum(self, value: Any, most: Any) -> Traced:
+        return self.node("bounded_sum", [value, most], "f", value.width)
+
+    def extreme(self, table: str, how: str) -> Traced:
+        return self.node("extreme", [], "f", 1, (table, how))
 
     def entry(self, table: str, indices: Any) -> Traced:
         return self.node("entry", indices, "f", 1, table)
@@ -145,12 +148,23 @@ class Tracer:
             self._nodes[key] = Node(op, inputs, kind, width, data, place, len(self._nodes))
         return Traced(self, self._nodes[key])
 
-    def name_variables(self) -> None:
+    def graph(self, outputs: Mapping[str, Any], method: Callable[..., Any]) -> Graph:
+        """End the trace of a method, given what it returned."""
         for frame in self._frames:
             for name, value in frame.f_locals.items():
                 if isinstance(value, Traced) and not value.node.name:
                     value.node.name = name
         self._frames.clear()
+        for name, value in outputs.items():
+            if value.node.per_neighbor:
+                place, source = place_in(method, name), needed_for([value.node], in_loop=True)
+                raise mistake(
+                    value.node.place if value.node.args else place,
+                    f"{name} (line {place.line}) has a value for each neighbor, from "
+                    f"{_source(source[0])}; reduce that with "
+                    "near.sum(...), near.min(...) or near.max(...)",
+                )
+        return Graph({name: value.node for name, value in outputs.items()})
 
     def _array(self, op: str, name: str) -> Traced:
         array = self._rule.arrays[name]

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from gpusim.core.errors import GpusimError
+from gpusim.model.errors import GpusimError
 
 UNCHANGING = "a value can't be changed; make a new one, as with vector(0, value.y) or np.where"
 _SCALAR_TYPES = {"b": np.bool_, "i": np.int64, "f": np.float64}
@@ -64,6 +64,10 @@ class Value(NDArrayOperatorsMixin, ABC):
 
     def dot(self, other: Any) -> Value:
         return _dot(self, other)
+
+    def numpy(self) -> Any:
+        """Give the numbers of one inspected particle, or an array with a row for each neighbor."""
+        raise GpusimError("only an inspector can read a value's numbers")
 
     def copy(self) -> Value:
         return self

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from gpusim.core.errors import GpusimError
+from gpusim.model.errors import GpusimError
 
 
 class Message(NamedTuple):

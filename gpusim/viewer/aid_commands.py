@@ -1,6 +1,6 @@
 """The keys for a model's arrows and viewpoints."""
 
-from gpusim.core.errors import GpusimError
+from gpusim.model.errors import GpusimError
 from gpusim.viewer.player import Player
 from gpusim.viewer.workspace import Workspace
 

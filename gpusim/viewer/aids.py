@@ -4,10 +4,10 @@ import time
 
 from imgui_bundle import imgui
 
-from gpusim.core.arrays import State
-from gpusim.core.interaction import Shape, relative_to
-from gpusim.core.picture import Picture
-from gpusim.core.work import Work
+from gpusim.model.arrays import State
+from gpusim.model.interaction import Shape, relative_to
+from gpusim.model.picture import Picture
+from gpusim.model.work import Work
 from gpusim.viewer.canvas import Canvas
 from gpusim.viewer.gui import card, em, heading
 from gpusim.viewer.player import Player

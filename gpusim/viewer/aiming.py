@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpusim.core.edits import Stroke
-from gpusim.core.interaction import Circle, Line, Shape
-from gpusim.session.forecast import MAX_PARTICLES, Forecast
-from gpusim.session.simulation import Simulation
+from gpusim.model.edits import Stroke
+from gpusim.model.interaction import Circle, Line, Shape
+from gpusim.run.forecast import MAX_PARTICLES, Forecast
+from gpusim.run.simulation import Simulation
 from gpusim.viewer.player import Player
 
 WORK_SECONDS = 0.04  # for each picture; a longer path grows while the pointer rests

@@ -6,12 +6,12 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from gpusim.core.errors import GpusimError, StepError, warn
-from gpusim.core.look import FRAME_RATE
-from gpusim.core.work import Work
+from gpusim.files.lesson import Lesson
 from gpusim.gpu.stopwatch import Stopwatch
-from gpusim.io.lesson import Lesson
-from gpusim.session.simulation import Simulation
+from gpusim.model.errors import GpusimError, StepError, warn
+from gpusim.model.look import FRAME_RATE
+from gpusim.model.work import Work
+from gpusim.run.simulation import Simulation
 from gpusim.viewer import keys
 from gpusim.viewer.library_actions import open_dropped
 from gpusim.viewer.opener import Opener

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from gpusim.core.errors import GpusimError, about
-from gpusim.io.library import data_folder
-from gpusim.io.output import exclusive
-from gpusim.io.saving import save_run
-from gpusim.session.run import Run
+from gpusim.files.library import data_folder
+from gpusim.files.output import exclusive
+from gpusim.files.saving import save_run
+from gpusim.model.errors import GpusimError, about
+from gpusim.run.run import Run
 from gpusim.viewer.capture import new_file
 
 DELAY = 2.0  # seconds from an edit to its saving

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.look import Look
+from gpusim.model.look import Look
 from gpusim.render.camera import Camera
 from gpusim.viewer.player import turned
 
@@ -46,4 +46,4 @@ def framing(look: Look) -> dict[str, Any]:
 def scaled(look: Look, key: str, factor: float) -> float:
     """A number of the look times `factor`, within its limits."""
     declared = look.declared()[key]
-    return float(np.clip(getattr(look, key) * factor, declared.low, declared.high))
+    return float(np.clip(getattr(look, key) * factor, declared.least, declared.most))

@@ -1,12 +1,12 @@
 """The run's picture, which can be shown again while a step is under way."""
 
-from gpusim.core.errors import GpusimError
-from gpusim.core.picture import Picture
-from gpusim.core.work import Work
 from gpusim.gpu.device import Device
+from gpusim.model.errors import GpusimError
+from gpusim.model.picture import Picture
+from gpusim.model.work import Work
 from gpusim.render.camera import Camera
 from gpusim.render.renderer import Renderer
-from gpusim.session.view import View
+from gpusim.run.view import View
 from gpusim.viewer.capture import Recording
 from gpusim.viewer.player import Player
 

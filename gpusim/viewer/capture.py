@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.look import FRAME_RATE
-from gpusim.core.preset import Preset
-from gpusim.io.image import write_png
-from gpusim.io.output import BusyError, exclusive_output
-from gpusim.io.video import VideoWriter
-from gpusim.session.playback import Playback
-from gpusim.session.simulation import Simulation
-from gpusim.session.tags import Tags
-from gpusim.session.view import View
+from gpusim.files.image import write_png
+from gpusim.files.output import BusyError, exclusive_output
+from gpusim.files.video import VideoWriter
+from gpusim.model.look import FRAME_RATE
+from gpusim.model.preset import Preset
+from gpusim.run.playback import Playback
+from gpusim.run.simulation import Simulation
+from gpusim.run.tags import Tags
+from gpusim.run.view import View
 
 
 @contextmanager

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.errors import GpusimError
-from gpusim.io.table import plain_text
-from gpusim.session.sizing import scaled_params
+from gpusim.files.table import plain_text
+from gpusim.model.errors import GpusimError
+from gpusim.run.sizing import scaled_params
 from gpusim.viewer.player import PROJECTOR, Player
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from imgui_bundle import imgui
 from numpy.typing import NDArray
 
-from gpusim.core.params import Declaration, Params
+from gpusim.model.params import Param, Params
 from gpusim.viewer.gui import em, tooltip
 
 # In font sizes.
@@ -37,7 +37,7 @@ class Controls:
 
     def row(self, values: Params, name: str, change: Change, choices: Sequence[str] = ()) -> None:
         declared, value = values.declared()[name], getattr(values, name)
-        label(name, _explanation(declared))
+        label(declared.label or name, _explanation(declared))
         imgui.set_next_item_width(-1)
         if choices := choices or declared.choices:
             if (chosen := choice(name, value, choices)) is not None:
@@ -53,7 +53,7 @@ class Controls:
                 unset = declared.optional and not typed.strip()
                 change(name, None if unset else typed, True)
 
-    def _slider(self, name: str, value: Any, declared: Declaration, change: Change) -> Any:
+    def _slider(self, name: str, value: Any, declared: Param, change: Change) -> Any:
         """A parameter of the start changes on release, as each change restarts the run."""
         low, high = self._held.get(name) or _slider_range(value, declared)
         stops = _stops(low, high)
@@ -104,9 +104,9 @@ def choice(name: str, current: str, choices: Sequence[str]) -> str | None:
     return chosen
 
 
-def _slider_range(value: float, declared: Declaration) -> tuple[float, float]:
+def _slider_range(value: float, declared: Param) -> tuple[float, float]:
     """The declared range, stretched to leave room around a value that lies outside it."""
-    least, most = declared.low or 0, declared.high or 1
+    least, most = declared.least or 0, declared.most or 1
     low, high = declared.slider or (least, most)
     if value < low:
         low = max(min(value / 4, value * 2), least)
@@ -123,9 +123,9 @@ def _stops(low: float, high: float) -> NDArray[np.float64]:
     return low + (high - low) * _PLACES ** (2 if low == 0 else 1)
 
 
-def _rounded(value: Any, declared: Declaration) -> float:
+def _rounded(value: Any, declared: Param) -> float:
     """To three digits, within the limits."""
-    short = float(np.clip(float(f"{value:.3g}"), declared.low, declared.high))
+    short = float(np.clip(float(f"{value:.3g}"), declared.least, declared.most))
     return round(short) if type(declared.default) is int else short
 
 
@@ -135,6 +135,6 @@ def _text(value: Any) -> str:
     return "" if value is None else f"{value:.5g}" if isinstance(value, float) else str(value)
 
 
-def _explanation(declared: Declaration) -> str:
+def _explanation(declared: Param) -> str:
     unit = f" ({declared.unit})" if declared.unit else ""
-    return f"{declared.help}{unit}." + " Changing it restarts the run." * declared.restarts
+    return f"{declared.meaning}{unit}." + " Changing it restarts the run." * declared.restarts

@@ -9,15 +9,15 @@ from textwrap import shorten
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from gpusim.core.look import FRAME_RATE, Look
-from gpusim.core.picture import Layer, Picture, Points
-from gpusim.core.work import Work
+from gpusim.files.table import plain_text
 from gpusim.gpu.device import Device
-from gpusim.io.table import plain_text
+from gpusim.model.look import FRAME_RATE, Look
+from gpusim.model.picture import Layer, Picture, Points
+from gpusim.model.work import Work
 from gpusim.render.renderer import Renderer
 from gpusim.render.theme import Theme
 from gpusim.render.trail_history import TrailHistory
-from gpusim.session.exploration import Exploration
+from gpusim.run.exploration import Exploration
 from gpusim.viewer.gui import FIXED_WINDOW, color, em, heading, packed, tooltip
 from gpusim.viewer.player import Player
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import imgui_bundle
 from imgui_bundle import ImVec2, ImVec4, imgui, implot
 
-from gpusim.core.palettes import srgb_color
-from gpusim.core.text import valid_unicode
+from gpusim.model.palettes import srgb_color
+from gpusim.model.text import valid_unicode
 from gpusim.render.theme import Theme
 from gpusim.viewer.window import Window
 

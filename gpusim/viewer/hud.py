@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from imgui_bundle import imgui
 
-from gpusim.core.look import FRAME_RATE
-from gpusim.core.picture import Cells, Picture, Points
-from gpusim.core.preset import Preset
-from gpusim.core.text import counted
+from gpusim.model.look import FRAME_RATE
+from gpusim.model.picture import Cells, Picture, Points
+from gpusim.model.preset import Preset
+from gpusim.model.text import counted
 from gpusim.render.theme import Theme
 from gpusim.viewer.canvas import Canvas
 from gpusim.viewer.gui import card, color, em, heading, paragraph

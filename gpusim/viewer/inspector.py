@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.arrays import State, in_3d
-from gpusim.core.edits import Assign
-from gpusim.core.errors import GpusimError, about
-from gpusim.core.interaction import Inspection, Line, Shape, moved, relative_to
-from gpusim.core.names import joined_names, names_of
-from gpusim.core.numbers import typed_number
+from gpusim.model.arrays import State, in_3d
+from gpusim.model.edits import Assign
+from gpusim.model.errors import GpusimError, about
+from gpusim.model.interaction import Inspection, Line, Shape, moved, relative_to
+from gpusim.model.names import joined_names, names_of
+from gpusim.model.numbers import typed_number
 from gpusim.render.camera import Camera
 from gpusim.viewer.camera_moves import framing, panned, scaled
 from gpusim.viewer.player import Player

@@ -4,8 +4,8 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from gpusim.core.interaction import Inspector
-from gpusim.io.columns import has_names
+from gpusim.files.columns import has_names
+from gpusim.model.interaction import Inspector
 from gpusim.render.theme import Theme
 from gpusim.viewer import aid_commands
 from gpusim.viewer.gui import card, color, em, heading, paragraph

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from gpusim.core.palettes import PALETTES
-from gpusim.core.preset import Preset
-from gpusim.models import ONE_FILE, TUNED
-from gpusim.rules.model import HOTKEY
-from gpusim.session.exploration import Exploration
+from gpusim.model.palettes import PALETTES
+from gpusim.model.preset import Preset
+from gpusim.models import LISTED
+from gpusim.run.exploration import Exploration
 from gpusim.viewer import aid_commands, commands
 from gpusim.viewer.camera_moves import fitted, scaled
 from gpusim.viewer.gui import is_largest_text, next_text_size
@@ -92,10 +91,15 @@ def _open_model(models: Iterable[str], workspace: Workspace) -> None:
     )
 
 
+def _model_key(hotkey: int) -> Key:
+    models = [name for name, listing in LISTED.items() if listing.hotkey == hotkey]
+    meaning = models[0] if len(models) == 1 else "the other models, in turn"
+    return Key((str(hotkey),), meaning, partial(_open_model, models))
+
+
 KEYS = {
     "Presets": [
-        *(Key((str(m.hotkey),), m.name, partial(_open_model, [m.name])) for m in TUNED.values()),
-        Key((str(HOTKEY),), "models in one file, in turn", partial(_open_model, ONE_FILE)),
+        *map(_model_key, sorted({listing.hotkey for listing in LISTED.values()})),
         Key(("Left", "PageUp", "Up"), "previous preset", lambda w: w.open_next(-1)),
         Key(("Right", "PageDown", "Down"), "next preset", lambda w: w.open_next(1)),
         Key(("O",), "library: presets and your files", lambda w: w.open_library()),

@@ -3,8 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from gpusim.files.library import Entry, bundled_entries, own_entries
 from gpusim.gpu.device import Device
-from gpusim.io.library import Entry, bundled_entries, own_entries
 from gpusim.viewer import autosave
 from gpusim.viewer.thumbnails import Thumbnails
 

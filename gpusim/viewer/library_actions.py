@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from gpusim.core.errors import GpusimError, about
-from gpusim.io.lesson import read_lesson
-from gpusim.io.library import Entry, entry_of, named_path, remember
-from gpusim.io.output import exclusive_output
-from gpusim.io.sources import Source
+from gpusim.files.lesson import read_lesson
+from gpusim.files.library import Entry, entry_of, named_path, remember
+from gpusim.files.output import exclusive_output
+from gpusim.files.sources import Source
+from gpusim.model.errors import GpusimError, about
 from gpusim.viewer.capture import write_picture
 from gpusim.viewer.library import FORMATS
 from gpusim.viewer.workspace import Workspace

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from imgui_bundle import ImVec2, imgui
 
-from gpusim.core.text import valid_unicode
-from gpusim.io.library import Entry, library_folder
+from gpusim.files.library import Entry, library_folder
+from gpusim.model.text import valid_unicode
 from gpusim.render.theme import Theme
 from gpusim.viewer.gui import (
     FIXED_WINDOW,

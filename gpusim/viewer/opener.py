@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gpusim.io.sources import Source
-from gpusim.session.simulation import Simulation
-from gpusim.session.sizing import fitted_to_device
+from gpusim.files.sources import Source
+from gpusim.run.simulation import Simulation
+from gpusim.run.sizing import fitted_to_device
 
 
 class LiveSimulation(Simulation):

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from gpusim.core.errors import GpusimError, warn
+from gpusim.files.sources import Source
 from gpusim.gpu import nvidia
 from gpusim.gpu.context import open_device
-from gpusim.io.sources import Source
+from gpusim.model.errors import GpusimError, warn
 from gpusim.render.renderer import checked_size
-from gpusim.session.backend import Backend
-from gpusim.session.simulation import Simulation
+from gpusim.run.backend import Backend
+from gpusim.run.simulation import Simulation
 from gpusim.viewer.app import Viewer
 from gpusim.viewer.opener import Opener
 from gpusim.viewer.window import NoDisplayError, Window

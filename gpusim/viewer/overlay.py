@@ -6,7 +6,7 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from gpusim.core.interaction import Line
+from gpusim.model.interaction import Line
 from gpusim.render.theme import Theme, theme_for
 from gpusim.viewer import hud, inspector_card
 from gpusim.viewer.explorer import Explorer

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from gpusim.core.look import FRAME_RATE
+from gpusim.model.look import FRAME_RATE
 
 # Seconds of stepping between two pictures; with less power, the run slows instead. Where pictures
 # come more slowly than on a 30 Hz display, catching up would make them jerkier still.

@@ -5,8 +5,8 @@ from typing import Any
 
 from imgui_bundle import ImVec2, imgui
 
-from gpusim.core.look import AIDS, CAMERA, Look
-from gpusim.core.palettes import SUGGESTED_PALETTES, hex_color
+from gpusim.model.look import AIDS, CAMERA, Look
+from gpusim.model.palettes import SUGGESTED_PALETTES, hex_color
 from gpusim.render.theme import Theme
 from gpusim.viewer import commands, controls, tool_rows
 from gpusim.viewer.gui import FIXED_WINDOW, em, heading, paragraph, tooltip
@@ -110,7 +110,7 @@ class Panel:
     def _background(self) -> None:
         """A swatch that opens a color picker, and a field for a name or #rrggbb."""
         look = self._player.sim.look
-        controls.label("background", f"{Look.declared()['background'].help}.")
+        controls.label("background", f"{Look.declared()['background'].meaning}.")
         flags = imgui.ColorEditFlags_.no_inputs | imgui.ColorEditFlags_.no_options
         picked, rgb = imgui.color_edit3("##background swatch", [*look.background_color], flags)
         # The picker reports a change in every frame for as long as a text in it is unfinished.

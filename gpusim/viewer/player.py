@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.edits import Edit, Set
-from gpusim.core.errors import GpusimError
-from gpusim.core.history import History, Place
-from gpusim.core.look import CAMERA
-from gpusim.core.preset import Preset
-from gpusim.io.sources import Source, required_model
-from gpusim.session.key_editing import with_key_at, with_key_moved
-from gpusim.session.pace import Pace
-from gpusim.session.playback import Playback
-from gpusim.session.run import Run
-from gpusim.session.simulation import Simulation
-from gpusim.session.twin import Twin
+from gpusim.files.sources import Source, required_model
+from gpusim.model.edits import Edit, Set
+from gpusim.model.errors import GpusimError
+from gpusim.model.history import History, Place
+from gpusim.model.look import CAMERA
+from gpusim.model.preset import Preset
+from gpusim.run.key_editing import with_key_at, with_key_moved
+from gpusim.run.pace import Pace
+from gpusim.run.playback import Playback
+from gpusim.run.run import Run
+from gpusim.run.simulation import Simulation
+from gpusim.run.twin import Twin
 from gpusim.viewer.actions import ActionQueue
 from gpusim.viewer.autosave import Autosave
 from gpusim.viewer.opener import Opener

@@ -8,7 +8,7 @@ import numpy as np
 from imgui_bundle import ImVec2, imgui, implot
 from numpy.typing import NDArray
 
-from gpusim.core.work import Work
+from gpusim.model.work import Work
 from gpusim.render.theme import Theme
 from gpusim.viewer.gui import color, em, tooltip
 from gpusim.viewer.player import Player

@@ -9,9 +9,9 @@ import numpy as np
 from imgui_bundle import imgui
 from numpy.typing import NDArray
 
-from gpusim.core.edits import Paint, Point, Stamp, Stroke
-from gpusim.core.interaction import Brush, Line
-from gpusim.core.params import Params
+from gpusim.model.edits import Paint, Point, Stamp, Stroke
+from gpusim.model.interaction import Brush, Line
+from gpusim.model.params import Params
 from gpusim.render.theme import Theme
 from gpusim.viewer import camera_moves
 from gpusim.viewer.aiming import Aim, in_the_world

@@ -5,10 +5,10 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from gpusim.core.history import Entry, Place
-from gpusim.core.work import Work
+from gpusim.model.history import Entry, Place
+from gpusim.model.work import Work
 from gpusim.render.renderer import Renderer
-from gpusim.session.playback import Playback
+from gpusim.run.playback import Playback
 
 # Seconds that drawing the trails again may take: while the user is still looking for a step, and
 # once they have rested there.

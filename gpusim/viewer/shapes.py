@@ -7,8 +7,8 @@ import numpy as np
 from imgui_bundle import ImVec2, imgui
 from numpy.typing import NDArray
 
-from gpusim.core.arrays import in_3d
-from gpusim.core.interaction import Circle, Label, Line, Shape
+from gpusim.model.arrays import in_3d
+from gpusim.model.interaction import Circle, Label, Line, Shape
 from gpusim.render.theme import Theme
 from gpusim.viewer.canvas import Canvas
 from gpusim.viewer.gui import em, packed

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from gpusim.core.edits import Stamp
-from gpusim.core.errors import GpusimError
+from gpusim.model.edits import Stamp
+from gpusim.model.errors import GpusimError
 from gpusim.render.theme import Theme
 from gpusim.viewer.gui import em, packed, paragraph, tooltip
 from gpusim.viewer.player import Player

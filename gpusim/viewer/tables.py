@@ -7,8 +7,8 @@ import numpy as np
 from imgui_bundle import ImVec2, imgui
 from numpy.typing import NDArray
 
-from gpusim.core.palettes import srgb_palette
-from gpusim.core.preset import Preset
+from gpusim.model.palettes import srgb_palette
+from gpusim.model.preset import Preset
 from gpusim.render.theme import Theme
 from gpusim.viewer import controls
 from gpusim.viewer.gui import em, packed, tooltip
@@ -30,7 +30,7 @@ class TableEditor:
         if self._name not in tables:
             self._name = next(iter(tables))
         name, array = self._name, preset.model.arrays[self._name]
-        controls.label("table", f"{array.help}.")
+        controls.label("table", f"{array.meaning}.")
         imgui.set_next_item_width(-1)
         self._name = controls.choice("table", name, list(tables)) or name
 
@@ -38,7 +38,7 @@ class TableEditor:
         if self._cell[0] >= table.shape[0] or self._cell[1] >= table.shape[1]:
             self._cell = (0, 0)
         if (dragged := self._grid(table, preset.look.palette, theme)) is not None:
-            value = np.clip(dragged, array.low, array.high)
+            value = np.clip(dragged, array.least, array.most)
             self._change(name, self._cell, value, not self._dragging)
             self._dragging = True
         controls.label(f"{list(self._cell)}", "The chosen entry: its row and column.")

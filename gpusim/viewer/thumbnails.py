@@ -18,11 +18,11 @@ import moderngl
 import platformdirs
 from PIL import Image
 
-from gpusim.core.look import Look
-from gpusim.core.release import RELEASE
+from gpusim.files.library import Entry
 from gpusim.gpu.device import Device
-from gpusim.io.library import Entry
 from gpusim.jobs.thumbnails import as_jpeg
+from gpusim.model.look import Look
+from gpusim.model.release import RELEASE
 from gpusim.render.renderer import Renderer
 
 NONE, DRAFT, FINAL = range(3)  # how good a thumbnail is

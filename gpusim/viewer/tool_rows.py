@@ -5,7 +5,7 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from gpusim.core.look import Look
+from gpusim.model.look import Look
 from gpusim.render.theme import Theme
 from gpusim.viewer import controls
 from gpusim.viewer.aid_commands import view_from
@@ -34,7 +34,7 @@ def aids(workspace: Workspace, rows: controls.Controls, change: controls.Change)
         if name != "view_from" or model.viewpoints is None:
             rows.row(sim.look, name, change)
             continue
-        controls.label(name, f"{Look.declared()[name].help}.")
+        controls.label(name, f"{Look.declared()[name].meaning}.")
         imgui.set_next_item_width(-1)
         listed = list(dict.fromkeys([AT_REST, *model.viewpoints.listed(sim.params)]))
         if (chosen := controls.choice(name, sim.look.view_from or AT_REST, listed)) is not None:

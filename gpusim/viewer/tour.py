@@ -3,8 +3,8 @@
 from dataclasses import replace
 from itertools import chain, zip_longest
 
-from gpusim.core.preset import Preset
-from gpusim.io.lesson import Lesson, Stop
+from gpusim.files.lesson import Lesson, Stop
+from gpusim.model.preset import Preset
 from gpusim.models import LISTED
 
 FADE = 1.0  # seconds, in and out
@@ -13,7 +13,7 @@ LINGER = 4.0  # seconds for which a finished run stays
 
 def tour_stops() -> list[str]:
     """Every model's tour presets, the models taking turns."""
-    lists = [[f"{model}/{stem}" for stem in tour] for model, (_, tour) in LISTED.items()]
+    lists = [[f"{model}/{stem}" for stem in listing.tour] for model, listing in LISTED.items()]
     return [name for name in chain(*zip_longest(*lists)) if name is not None]
 
 

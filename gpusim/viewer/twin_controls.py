@@ -8,9 +8,9 @@ from typing import Any
 import moderngl
 from imgui_bundle import ImVec2, imgui
 
-from gpusim.core.errors import GpusimError
-from gpusim.core.params import Params
-from gpusim.session.twin import CPU, NUDGE, Twin
+from gpusim.model.errors import GpusimError
+from gpusim.model.params import Params
+from gpusim.run.twin import CPU, NUDGE, Twin
 from gpusim.viewer import controls
 from gpusim.viewer.canvas import Canvas
 from gpusim.viewer.gui import card, em, tooltip
@@ -80,7 +80,7 @@ def _another_value(params: Params, name: str) -> Any:
     elif declared.kind is int:
         others = [round(value * FIRST_FACTOR) + 1, value - 1]
     elif declared.kind is float and value is not None:
-        off = (declared.slider or (0, declared.high or 1))[1] / 10
+        off = (declared.slider or (0, declared.most or 1))[1] / 10
         others = [float(f"{value * f:.3g}") or off for f in (FIRST_FACTOR, 1 / FIRST_FACTOR)]
     for other in others:
         try:

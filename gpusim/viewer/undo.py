@@ -5,12 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from gpusim.core.edits import Edit
-from gpusim.core.errors import GpusimError
-from gpusim.core.history import BUDGET, Entry
-from gpusim.core.preset import Preset
-from gpusim.session.run import Bookmark
-from gpusim.session.simulation import Simulation
+from gpusim.model.edits import Edit
+from gpusim.model.errors import GpusimError
+from gpusim.model.history import BUDGET, Entry
+from gpusim.model.preset import Preset
+from gpusim.run.run import Bookmark
+from gpusim.run.simulation import Simulation
 
 DEPTH = 100
 

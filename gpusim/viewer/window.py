@@ -9,8 +9,8 @@ import glfw
 import moderngl
 from moderngl_window.context.glfw.window import Window as GlfwWindow
 
-from gpusim.core.errors import GpusimError
 from gpusim.gpu.context import INSTALL_ADVICE, adopt_window, release_window
+from gpusim.model.errors import GpusimError
 from gpusim.render.renderer import DEFAULT_SIZE
 
 MIN_SIDE = 64  # pixels

@@ -6,15 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gpusim.core.look import FRAME_RATE
-from gpusim.core.model import Model
-from gpusim.core.preset import Preset
-from gpusim.core.text import counted
-from gpusim.io.lesson import Lesson
-from gpusim.io.library import entry_of, remember
-from gpusim.io.saving import save_preset
-from gpusim.io.sources import Source, presets
-from gpusim.session.twin import NUDGE
+from gpusim.files.lesson import Lesson
+from gpusim.files.library import entry_of, remember
+from gpusim.files.saving import save_preset
+from gpusim.files.sources import Source, presets
+from gpusim.model.look import FRAME_RATE
+from gpusim.model.model import Model
+from gpusim.model.preset import Preset
+from gpusim.model.text import counted
+from gpusim.run.twin import NUDGE
 from gpusim.viewer import autosave, capture
 from gpusim.viewer.aids import Aids
 from gpusim.viewer.canvas import Canvas

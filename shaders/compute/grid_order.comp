@@ -7,19 +7,20 @@
 
 layout(std430) writeonly buffer Particles { vec4 particles[]; };
 
-vec4 self;
-
-vecN begin(int query) {
-    self = texelFetch(sorted, first_particle + query);
-    return vecN(self);
-}
-
-ivec4 pair(vecN offset, vec4 other) {
-    return ivec4(other.w < self.w, 0, 0, 0);
-}
-
-void finish(int query, ivec4 lower_rows) {
-    int slot = int(texelFetch(cell_start, cell_index(vecN(self))).x) + lower_rows.x;
-    particles[slot] = self;
+void main() {
+    int query = own_query(), lower_rows = 0;
+    if (query < 0) return;
+    vec4 own = texelFetch(sorted, first_particle + query);
+    look_around(vecN(own));
+    BEGIN_TURNS
+        for (int nth = 0; nth < CANDIDATES_AT_ONCE; nth++) {
+            take_candidate(nth);
+            lower_rows += int(is_candidate && other.w < own.w);
+        }
+    END_TURNS
+    JOIN_THREADS(lower_rows, SUM);
+    if (!has_result(query)) return;
+    int slot = int(texelFetch(cell_start, cell_index(vecN(own))).x) + lower_rows;
+    particles[slot] = own;
     carry(first_particle + query, slot);
 }

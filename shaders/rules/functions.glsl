@@ -59,6 +59,11 @@ float remainder(float a, float b) {
     return rest * sign(b);
 }
 
+// The same angle, or the like, from 0 up to but never equal to its period.
+float within_period(float value, float period) { return remainder(value, period); }
+vec2 within_period(vec2 value, float period) { return vec2(remainder(value.x, period), remainder(value.y, period)); }
+vec3 within_period(vec3 value, float period) { return vec3(within_period(value.xy, period), remainder(value.z, period)); }
+
 int floor_divide(int a, int b) {
     if (b == 0) return 0;
     uint size = uint(abs(a)), divisor = uint(abs(b));

@@ -9,7 +9,7 @@ from PIL import Image
 
 import gpusim
 from gpusim.cli import doctor_command
-from gpusim.io.output import exclusive
+from gpusim.files.output import exclusive
 from gpusim.models import MODELS
 from tests.helpers import contract_of
 from tests.platforms import WINDOWS, only_on_windows

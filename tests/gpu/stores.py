@@ -1,8 +1,8 @@
 import numpy as np
 
-from gpusim.core.arrays import Array
 from gpusim.gpu.records import Record
 from gpusim.gpu.store import Store
+from gpusim.model.arrays import Array
 
 
 def store_of(device, bodies, dtype="f4"):

@@ -2,11 +2,11 @@ import moderngl
 import numpy as np
 import pytest
 
-from gpusim.core.work import finish
 from gpusim.gpu import all_pairs
 from gpusim.gpu.all_pairs import AllPairs
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.profile import HARDWARE
+from gpusim.model.work import finish
 from tests.gpu.bodies import cube, direct_sum
 from tests.gpu.stores import store_of
 

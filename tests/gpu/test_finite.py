@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.errors import StepError
+from gpusim.model.errors import StepError
 from tests.helpers import LEAPFROG
 
 

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.errors import RunError
 from gpusim.gpu import raw, source
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.kernel import Kernel
+from gpusim.model.errors import RunError
 from tests.helpers import assert_same_state
 from tests.platforms import needs_egl
 

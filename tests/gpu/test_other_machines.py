@@ -11,12 +11,12 @@ import moderngl
 import pytest
 
 import gpusim
-from gpusim.core.errors import RunError
 from gpusim.gpu import context, kernel, nvidia
 from gpusim.gpu.bindings import Bindings
 from gpusim.gpu.context import open_device
 from gpusim.gpu.profile import HARDWARE
 from gpusim.gpu.raw import RawFunctions
+from gpusim.model.errors import RunError
 from gpusim.models import MODELS
 from tests.gl_calls import GlCalls
 from tests.helpers import contract_of

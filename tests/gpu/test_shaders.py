@@ -56,9 +56,9 @@ def test_variants_that_the_models_compile_are_valid(profile, tmp_path, monkeypat
 
 def test_variants_that_only_many_bodies_need_are_valid(tmp_path):
     split = {"SHARED_TILES": 1, "BODIES_PER_THREAD": 1, "TILE": 128, "SPLIT": 1}
-    pairs = "gravity/field.comp", "gravity/merge_choose.comp", "movers/forces.comp"
+    pairs = "gravity/field.comp", "gravity/merge_choose.comp"
     variants = [(name, split | {"JOIN": 1}) for name in pairs]
-    variants += [(name, split | {"JOIN": j, "DOUBLE": 1}) for name in pairs[:2] for j in (0, 1)]
+    variants += [(name, split | {"JOIN": j, "DOUBLE": 1}) for name in pairs for j in (0, 1)]
     for name in "compute/tree_walk", "gravity/merge_search", "gravity/merge_branches":
         variants += [(f"{name}.comp", form) for form in ({"LONG": 1}, {"TEAM": 1, "BY_PATH": 0})]
     assert_valid([(name, shader_source(name, defines)) for name, defines in variants], tmp_path)

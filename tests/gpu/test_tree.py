@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 import gpusim
 from gpusim import GpusimError
-from gpusim.core.work import finish
 from gpusim.gpu import slices, tree
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.device import Device
 from gpusim.gpu.profile import HARDWARE
 from gpusim.gpu.tree import DEFAULT_THETA, Tree, error_bounds
+from gpusim.model.work import finish
 from tests.gpu.bodies import (
     SHAPES,
     cube,

@@ -6,15 +6,13 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.work import finish
 from gpusim.gpu import kernel, slices
 from gpusim.gpu.context import open_device
 from gpusim.gpu.profile import HARDWARE
 from gpusim.gpu.slices import Slices
 from gpusim.gpu.stopwatch import Stopwatch
-from gpusim.models import MODELS
-from gpusim.models.particle_life import params as particle_life
-from gpusim.models.pps import params as pps
+from gpusim.model.work import finish
+from gpusim.models import MODELS, particle_life_at_size, pps_at_size
 from tests.helpers import LEAPFROG, contract_of
 from tests.models.strokes import brushed
 
@@ -29,8 +27,8 @@ def hardware_profile(monkeypatch):
 @pytest.mark.parametrize(
     ("source", "params"),
     [
-        ("pps/paper", pps.at_size(50_000)),
-        ("particle-life/serpents", particle_life.at_size(40_000)),
+        ("pps/paper", pps_at_size(50_000)),
+        ("particle-life/serpents", particle_life_at_size(40_000)),
         ("gravity/cluster", {"count": 1200, "solver": "tree"}),
         ("gravity/cluster", {"count": 300, "merge_radius": 4, "keep_centered": True}),
         ("gravity/sandbox", LEAPFROG),

@@ -6,26 +6,32 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gpusim
-from gpusim.core.errors import StepError
-from gpusim.core.picture import Cells, Points
-from gpusim.core.work import finish
-from gpusim.models import ONE_FILE
-from gpusim.session.batch import Batch, Start, batch_key
+from gpusim import models
+from gpusim.model.errors import StepError
+from gpusim.model.picture import Cells, Points
+from gpusim.model.work import finish
+from gpusim.run.batch import Batch, Start, batch_key
 from tests.helpers import LEAPFROG, assert_same_state, contract_of, long_cases
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* the energy has gone")
 
+
+def numbers(least, most):
+    """None so near 0 that float32 can't hold it, which a rule refuses."""
+    return st.floats(least, most).map(lambda number: round(number, 12))
+
+
 RULES = ["B3/S23", "B36/S23", "B2/S", "B017/S1", "B0123478/S01234678"]
-SIDES = {"width": st.floats(5, 90), "height": st.floats(5, 90)}
-PPS = {"count": st.integers(0, 700), "alpha": st.floats(-180, 180), "beta": st.floats(-60, 60)}
-PPS |= SIDES | {"radius": st.floats(1, 12), "speed": st.floats(0, 2)}
+SIDES = {"width": numbers(5, 90), "height": numbers(5, 90)}
+PPS = {"count": st.integers(0, 700), "alpha": numbers(-180, 180), "beta": numbers(-60, 60)}
+PPS |= SIDES | {"radius": numbers(1, 12), "speed": numbers(0, 2)}
 PARTICLE_LIFE = {"count": st.integers(0, 400), "species_count": st.integers(1, 7)}
-PARTICLE_LIFE |= dict.fromkeys(SIDES, st.floats(90, 700)) | {"friction": st.floats(0, 0.5)}
-GRAVITY = {"g": st.floats(0, 50), "dt": st.floats(0.01, 0.2), "softening": st.floats(0.5, 5)}
+PARTICLE_LIFE |= dict.fromkeys(SIDES, numbers(90, 700)) | {"friction": numbers(0, 0.5)}
+GRAVITY = {"g": numbers(0, 50), "dt": numbers(0.01, 0.2), "softening": numbers(0.5, 5)}
 FEW, MANY = ({"count": st.integers(*counts)} | GRAVITY for counts in [(0, 32), (33, 300)])
-MOVERS = {"count": st.integers(0, 150), "g": st.floats(0, 5), "repulsion_force": st.floats(0, 3)}
+MOVERS = {"count": st.integers(0, 150), "g": numbers(0, 5), "repulsion_force": numbers(0, 3)}
 LIFE = dict.fromkeys(SIDES, st.integers(1, 300)) | {"rule": st.sampled_from(RULES)}
-LIFE |= {"density": st.floats(0, 1), "odd_start": st.booleans()}
+LIFE |= {"density": numbers(0, 1), "odd_start": st.booleans()}
 
 CENTERED = LEAPFROG | {"merge_radius": 0, "keep_centered": True}
 
@@ -37,7 +43,7 @@ CASES = {
     "particle life, soft": (
         "particle-life/balanced",
         {"boundary": "soft", "flat_force": True},
-        PARTICLE_LIFE | {"margin": st.floats(1, 40)},
+        PARTICLE_LIFE | {"margin": numbers(1, 40)},
     ),
     "few bodies": ("gravity/sandbox", CENTERED, FEW),
     "many bodies": ("gravity/sandbox", CENTERED, MANY),
@@ -95,7 +101,7 @@ def test_so_it_does_in_the_other_shapes_of_kernel(device, other_tuning, case, da
     assert_any_company(case, data)
 
 
-def one_file_worlds(name, **shared):
+def rule_worlds(name, **shared):
     contract = contract_of(name)
     source, params = contract.SMALL
     changes = [{}, contract.LIVE_CHANGES[0], {"count": params["count"] + 30}, {"count": 2}]
@@ -106,9 +112,9 @@ def one_file_worlds(name, **shared):
     ]
 
 
-@pytest.mark.parametrize("name", ONE_FILE)
-def test_every_model_in_one_file_steps_in_a_batch(device, name):
-    assert_same_alone_and_together(one_file_worlds(name), 7)
+@pytest.mark.parametrize("name", models.RULES)
+def test_every_rule_steps_in_a_batch(device, name):
+    assert_same_alone_and_together(rule_worlds(name), 7)
 
 
 @pytest.mark.parametrize("radius", [1.0, None])

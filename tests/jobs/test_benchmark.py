@@ -4,12 +4,12 @@ import pytest
 
 import gpusim
 from gpusim.cli import bench_command
-from gpusim.core.model import Workload
 from gpusim.gpu import pass_timer
 from gpusim.gpu.context import open_device
 from gpusim.gpu.pass_timer import timed_passes
 from gpusim.jobs import benchmark
 from gpusim.jobs.benchmark import Timing, size_at_frame_rate, time_workload
+from gpusim.model.model import Workload
 from tests.helpers import assert_same_state, contract_of
 
 SMALL = Workload("small", "pps/classic", (300, 400), lambda count: {"count": count}, 2)

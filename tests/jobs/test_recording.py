@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 import gpusim
-from gpusim.core.errors import RunError
-from gpusim.io.video import VideoWriter
+from gpusim.files.video import VideoWriter
+from gpusim.model.errors import RunError
 from tests.experiments import wait_until
 from tests.platforms import WINDOWS, needs_signals
 from tests.videos import SIZE, decoded, small, whole_frames

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from gpusim.core.bundled import SHADERS
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.context import open_device
 from gpusim.gpu.profile import HARDWARE, SOFTWARE
 from gpusim.jobs import self_check
-from gpusim.models import MODELS, TUNED
+from gpusim.model.bundled import SHADERS
+from gpusim.models import MODELS, WITH_SHADERS
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -23,7 +23,7 @@ def test_every_kernel_is_dispatched(monkeypatch):
     monkeypatch.setattr(open_device(), "time_dispatch", lambda n, run: (dispatched.add(n), run()))
     for profile in HARDWARE, SOFTWARE:
         monkeypatch.setattr(open_device(), "profile", profile)
-        assert not failures(monkeypatch, *TUNED, "vicsek")
+        assert not failures(monkeypatch, *WITH_SHADERS, "pps", "particle-life", "movers", "vicsek")
     kernels = {path.relative_to(SHADERS).with_suffix("") for path in SHADERS.rglob("*.comp")}
     assert {name.as_posix() for name in kernels} == dispatched
 

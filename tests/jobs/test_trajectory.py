@@ -62,13 +62,13 @@ def test_gsd_has_ids_types_masses_and_velocities(cli):
     frame, start = frames_of("life.gsd")[1], gpusim.Simulation("particle-life/balanced")
     assert (frame.particles.typeid == start.state["species"]).all()
     assert frame.configuration.dimensions == 2
-    assert frame.configuration.box[:3].tolist() == [*start.params.world, 0]
+    assert frame.configuration.box[:3].tolist() == [start.params.width, start.params.height, 0]
 
 
 @pytest.mark.filterwarnings("ignore:the given state")
 def test_ids_follow_bodies_that_merge(cli):
     Path("three.csv").write_text("x,y,mass\n0,0,1\n0.1,0,2\n9,0,1\n")
-    merging = "gravity/sandbox", "--state", "three.csv", "--steps", 1
+    merging = "gravity/sandbox", "--state", "three.csv", "--set", "merge_radius=2", "--steps", 1
     assert cli("run", *merging, "--trajectory", "out.gsd").status == 0
     assert [f.log["particles/id"].tolist() for f in frames_of("out.gsd")] == [[0, 1, 2], [1, 2]]
 

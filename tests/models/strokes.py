@@ -1,6 +1,6 @@
 import numpy as np
 
-from gpusim.core.edits import Stroke
+from gpusim.model.edits import Stroke
 
 
 def brushed(sim, start, end, inverted=False, **settings):

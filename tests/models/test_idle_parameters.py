@@ -3,7 +3,7 @@
 import pytest
 
 import gpusim
-from gpusim.models import TUNED
+from gpusim.models import MODELS
 from tests.helpers import assert_same_state
 
 # Small runs, which between them turn every condition off and on.
@@ -33,9 +33,9 @@ def another_value(name, declared, value):
 
 @pytest.mark.parametrize("name", CHOICES)
 def test_hidden_parameters_leave_the_run_as_it_is(name):
-    declared, hidden, shown = TUNED[name].params.declared(), set(), set()
+    declared, hidden, shown = MODELS[name].params.declared(), set(), set()
     for choices in CHOICES[name]:
-        params = TUNED[name].params.parse(choices)
+        params = MODELS[name].params.parse(choices)
         idle = declared.keys() - params.applying()
         hidden, shown = hidden | idle, shown | set(params.applying())
         changes = {key: another_value(key, declared[key], getattr(params, key)) for key in idle}
@@ -43,7 +43,7 @@ def test_hidden_parameters_leave_the_run_as_it_is(name):
             del changes["dtype"]  # the two are refused together
         states = []
         for values in dict(params), dict(params) | changes:
-            with gpusim.Simulation(TUNED[name], backend="cpu", **values) as sim:
+            with gpusim.Simulation(MODELS[name], backend="cpu", **values) as sim:
                 sim.step(5)
                 states.append(sim.state)
         assert_same_state(*states)

@@ -3,9 +3,9 @@
 import numpy as np
 
 import gpusim
-from gpusim.core.look import Look
-from gpusim.core.palettes import linear_light
-from gpusim.core.picture import Frame, Picture, Points, Shade
+from gpusim.model.look import Look
+from gpusim.model.palettes import linear_light
+from gpusim.model.picture import Frame, Picture, Points, Shade
 from gpusim.render.renderer import Renderer
 
 PLAIN = Look(palette="#ffffff", background="black", glow=0, exposure=0.5)

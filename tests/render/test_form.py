@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.picture import Frame, Shade
+from gpusim.model.picture import Frame, Shade
 from tests.render.images import discs, drawn, last_frame, light
 
 SPACE = Frame((0, 0, 0), (50, 50), is_3d=True)

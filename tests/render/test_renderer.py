@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpusim
-from gpusim.core.look import Look
-from gpusim.core.palettes import PALETTES, linear_light
-from gpusim.core.picture import Filter, Frame, Links, Picture, Scale, Shade, Streak
+from gpusim.model.look import Look
+from gpusim.model.palettes import PALETTES, linear_light
+from gpusim.model.picture import Filter, Frame, Links, Picture, Scale, Shade, Streak
 from gpusim.render.camera import Camera
 from gpusim.render.renderer import Renderer
 from gpusim.render.trail_history import TrailHistory

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.picture import Filter, Frame, Links
+from gpusim.model.picture import Filter, Frame, Links
 from tests.render.images import discs, drawn, last_frame, light
 
 TORUS = Frame.box(100, 100, wraps=True)

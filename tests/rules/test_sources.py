@@ -10,7 +10,7 @@ from PIL import Image
 
 import gpusim
 from gpusim import Param
-from gpusim.models import ONE_FILE
+from gpusim.models import RULES
 from tests.helpers import assert_same_state
 from tests.rules.models import FLOCK, model, write_flock, zeros
 
@@ -30,11 +30,11 @@ def test_every_command_takes_the_file(cli, flock):
     assert "noise = 2.0" in cli("show", "a.npz", "--model", flock).out
     assert "pass  flock" in cli("compare", flock, "--steps", 2).out
     assert "checked" in cli("bench", flock, "--budget", 0).out
-    assert "sum_1 += cosine(near_heading);" in cli("show", flock, "--glsl").out
-    assert cli("show", "pps", "--glsl").status == 2
+    assert "cosine(near_heading)" in cli("show", flock, "--glsl").out
+    assert cli("show", "dla", "--glsl").status == 2
 
 
-@pytest.mark.parametrize("name", ONE_FILE)
+@pytest.mark.parametrize("name", RULES)
 def test_new_writes_a_model_that_runs_and_replaces_none(cli, name):
     assert cli("new", "mine.py", "--from", name).status == 0
     assert cli("run", "mine.py", "--steps", 1, "--model", "mine.py").status == 0
@@ -58,7 +58,7 @@ def test_a_saved_file_runs_no_code_until_the_model_is_named(cli, tmp_path, suffi
     assert_same_state(sim.state, again.state)
 
 
-@pytest.mark.parametrize("named", ["flock.py", "./flock.py", "flock", "../one_file/vicsek"])
+@pytest.mark.parametrize("named", ["flock.py", "./flock.py", "flock", "../models/vicsek"])
 def test_a_preset_cannot_name_a_file_to_run(cli, tmp_path, named):
     write_flock(tmp_path / "flock.py", *MARKS_ITS_RUNNING)
     (tmp_path / "mine.toml").write_text(f'model = "{named}"')

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import gpusim
-from gpusim.io.output import exclusive
+from gpusim.files.output import exclusive
 from tests.helpers import assert_same_state, long_cases
 from tests.viewer.desktop import PATIENCE, SCREEN, WINDOW
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.palettes import PALETTES
-from gpusim.models import MODELS, ONE_FILE, TUNED
+from gpusim.model.palettes import PALETTES
+from gpusim.models import LISTED
 from gpusim.viewer.keys import BY_NAME
 from tests.viewer.desktop import PLAIN, ROOT, SCREEN, WINDOW
 
@@ -13,9 +13,9 @@ from tests.viewer.desktop import PLAIN, ROOT, SCREEN, WINDOW
 def test_with_no_command_the_default_plays_and_keys_switch_presets(launch):
     user, names = launch("--size", "320x240"), gpusim.presets()
     assert user.wait(lambda now: now.steps > 0).name == names[0]
-    for model in [*map(MODELS.get, ONE_FILE), *reversed(TUNED.values())]:
-        name = f"{model.name}/{model.default_preset}"
-        user.press(model.hotkey)
+    for model, listing in sorted(LISTED.items(), key=lambda item: -item[1].hotkey):
+        name = f"{model}/{listing.default_preset}"
+        user.press(listing.hotkey)
         user.wait(lambda now, name=name: now.name == name and now.steps > 0)
         assert name in user.xdotool("getwindowname", user.window)
     for key, place in ("Right", 1), ("Next", 2), ("Left", 1), ("Prior", 0):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.arrays import LARGEST
-from gpusim.models import MODELS
+from gpusim.model.arrays import LARGEST
+from gpusim.models import LISTED, MODELS
 from tests.helpers import assert_same_state, long_cases
 from tests.viewer.desktop import PLAIN
 
@@ -97,8 +97,8 @@ def test_every_model_has_its_pages_and_plots_and_mutates_and_undoes(play, names)
     user = play("pps/classic")
     user.do("Tab", "space")
     for model in map(MODELS.get, names):
-        opened = user.do(model.hotkey)
-        assert opened.name == f"{model.name}/{model.default_preset}"
+        opened = user.do(LISTED[model.name].hotkey)
+        assert opened.name == f"{model.name}/{LISTED[model.name].default_preset}"
         user.wait(lambda now: now.plotted == [0])
         user.press("period")
         user.wait(lambda now: now.plotted == [0, 1])

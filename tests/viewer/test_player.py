@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.edits import Stroke
-from gpusim.core.work import finish
-from gpusim.session.run import Run
+from gpusim.model.edits import Stroke
+from gpusim.model.work import finish
+from gpusim.run.run import Run
 from gpusim.viewer import autosave, commands
 from gpusim.viewer.opener import Opener
 from gpusim.viewer.player import Player

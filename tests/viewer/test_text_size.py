@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpusim.core.text import counted
+from gpusim.model.text import counted
 from gpusim.viewer.gui import scale_for
 from tests.viewer.desktop import PLAIN
 

@@ -5,16 +5,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from gpusim.io.lesson import Lesson, Stop
-from gpusim.models import MODELS
+from gpusim.files.lesson import Lesson, Stop
+from gpusim.models import LISTED
 from gpusim.viewer.tour import LINGER, LessonTour, Tour, tour_stops
 from tests.viewer.desktop import SCREEN, until
 
 
 def test_the_tour_holds_every_models_presets_and_models_take_turns():
     stops = tour_stops()
-    assert sorted(stops) == sorted(f"{m.name}/{stem}" for m in MODELS.values() for stem in m.tour)
-    touring = [name for name, model in MODELS.items() if model.tour]
+    assert sorted(stops) == sorted(f"{m}/{stem}" for m in LISTED for stem in LISTED[m].tour)
+    touring = [name for name, listing in LISTED.items() if listing.tour]
     assert [stop.split("/")[0] for stop in stops[: len(touring)]] == touring
 
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.work import finish
+from gpusim.files.video import VideoWriter
 from gpusim.gpu.context import open_device
 from gpusim.gpu.profile import HARDWARE
 from gpusim.gpu.readback import Readback
-from gpusim.io.video import VideoWriter
-from gpusim.session.playback import Playback
-from gpusim.session.view import View
+from gpusim.model.work import finish
+from gpusim.run.playback import Playback
+from gpusim.run.view import View
 from gpusim.viewer.capture import Recording
 from tests.videos import decoded, small
 

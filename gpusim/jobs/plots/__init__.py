@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from gpusim.core.extras import require_extra
-from gpusim.io.output import check_output
+from gpusim.files.output import check_output
+from gpusim.model.extras import require_extra
 
 PLOTS = (".png", ".svg", ".pdf")
 

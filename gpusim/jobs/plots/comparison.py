@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from gpusim.core.errors import StepError
 from gpusim.jobs.comparison import Comparison
 from gpusim.jobs.plots.figure import ACCENT, INK, add_title, saved_figure
-from gpusim.session.simulation import Simulation
+from gpusim.model.errors import StepError
+from gpusim.run.simulation import Simulation
 
 PICTURE_SIZE = 560, 420
 ROW_INCHES = 15, 3.9

@@ -10,8 +10,8 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure, FigureBase
 
-from gpusim.core.text import one_line
-from gpusim.io.output import atomic_write
+from gpusim.files.output import atomic_write
+from gpusim.model.text import one_line
 
 INK = "#1f5fbf"
 MAX_MARKED_POINTS = 60  # of a curve

@@ -4,8 +4,8 @@ import math
 import textwrap
 from pathlib import Path
 
-from gpusim.core.preset import Preset
 from gpusim.jobs.plots.figure import INK, MAX_MARKED_POINTS, add_title, panel_grid, saved_figure
+from gpusim.model.preset import Preset
 
 
 def plot_run(preset: Preset, rows: list[dict[str, float]], path: Path) -> None:

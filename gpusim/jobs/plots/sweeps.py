@@ -12,11 +12,11 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from numpy.typing import NDArray
 
-from gpusim.core.errors import GpusimError
-from gpusim.core.text import counted
-from gpusim.io.table import plain_text
+from gpusim.files.table import plain_text
 from gpusim.jobs.plots.figure import INK, MAX_MARKED_POINTS, add_title, panel_grid, saved_figure
 from gpusim.jobs.sweeps.plan import FINISHED, Plan
+from gpusim.model.errors import GpusimError
+from gpusim.model.text import counted
 
 MAX_LABELED_VALUES = 12
 DECADES_FOR_LOG = 2

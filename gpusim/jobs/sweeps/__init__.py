@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, nullcontext
 from typing import Any
 
-from gpusim.core.arrays import State
-from gpusim.core.errors import warn
-from gpusim.core.extras import require_extra
-from gpusim.io.output import exclusive, file_path
-from gpusim.io.sources import FilePath, Source
+from gpusim.files.output import exclusive, file_path
+from gpusim.files.sources import FilePath, Source
 from gpusim.jobs.sweeps.machine import on_this_machine
 from gpusim.jobs.sweeps.plan import FINISHED, Failure, Outcome, Plan, Result, Run, run_text
 from gpusim.jobs.sweeps.results import SweepResults
+from gpusim.model.arrays import State
+from gpusim.model.errors import warn
+from gpusim.model.extras import require_extra
 
 _NOT_PARAMETERS = ("seed", "backend", "device", "state", "look", "model")
 

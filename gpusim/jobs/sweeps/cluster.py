@@ -11,11 +11,11 @@ from typing import Any
 
 import distributed
 
-from gpusim.core.errors import GpusimError, warn
-from gpusim.core.release import RELEASE
 from gpusim.jobs.sweeps.connection import ANSWER_SECONDS, Connection
 from gpusim.jobs.sweeps.machine import batch_size, on_this_machine
 from gpusim.jobs.sweeps.plan import Failure, Outcome, Run, RunSpec
+from gpusim.model.errors import GpusimError, warn
+from gpusim.model.release import RELEASE
 
 POLL_SECONDS = 1
 QUEUED_PER_THREAD = 3  # enough that no worker waits, and few, since each carries the source

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 
 import distributed
 
-from gpusim.core.errors import GpusimError, RunError
+from gpusim.model.errors import GpusimError, RunError
 
 CONNECT_SECONDS = 4  # also for closing
 ANSWER_SECONDS = 30  # a scheduler that is busy, or that imports gpusim, is silent for a while

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, TypeAlias
 
-from gpusim.core.errors import GpusimError, about
-from gpusim.core.numbers import require_whole_items
-from gpusim.core.params import Declaration, Params, known_keys
-from gpusim.io.table import plain_text
+from gpusim.files.table import plain_text
+from gpusim.model.errors import GpusimError, about
+from gpusim.model.numbers import require_whole_items
+from gpusim.model.params import Param, Params, known_keys
 
 MAX_RUNS = 100_000
 TOO_MANY = f"the limit of {MAX_RUNS:,} runs in a sweep; take longer strides, or split it"
@@ -56,12 +56,12 @@ def accepted_point(base: Params, axes: Axes, name: str, value: Any) -> dict[str,
     raise GpusimError(str(first_refusal))
 
 
-def _from_text(text: str, declaration: Declaration) -> Iterable[Any]:
+def _from_text(text: str, declaration: Param) -> Iterable[Any]:
     """FROM:TO:STEP or A,B,C."""
     if ":" in text:
         return _range(text, declaration)
     if declaration.kind in (int, float):
-        require_whole_items(text, declaration.high, declaration.slider)
+        require_whole_items(text, declaration.most, declaration.slider)
     return filter(str.strip, text.split(","))
 
 
@@ -76,7 +76,7 @@ def _listed(values: Any) -> list[Any]:
     return listed
 
 
-def _range(text: str, declaration: Declaration) -> Iterator[float]:
+def _range(text: str, declaration: Param) -> Iterator[float]:
     """FROM:TO:STEP with TO included. In decimals, so that 0:1:0.1 has 0.3 and ends on 1."""
     if text.count(":") != 2:
         raise GpusimError(

@@ -7,7 +7,7 @@ from threading import Event
 from gpusim.gpu.context import devices_like
 from gpusim.jobs.sweeps.plan import Outcome, Run, RunSpec
 from gpusim.jobs.sweeps.runner import Runner
-from gpusim.session.backend import Backend
+from gpusim.run.backend import Backend
 
 POLL_SECONDS = 0.2  # on Windows, Ctrl-C doesn't end a wait
 

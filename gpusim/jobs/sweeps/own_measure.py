@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from gpusim.core.arrays import State, as_numbers
-from gpusim.core.errors import GpusimError
-from gpusim.core.fingerprint import fingerprint
-from gpusim.io.table import FORMULA_STARTS
+from gpusim.files.table import FORMULA_STARTS
+from gpusim.model.arrays import State, as_numbers
+from gpusim.model.errors import GpusimError
+from gpusim.model.fingerprint import fingerprint
 
 
 @dataclass(frozen=True)

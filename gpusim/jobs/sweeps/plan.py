@@ -12,18 +12,18 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.errors import GpusimError, about
-from gpusim.core.model import Model, endless
-from gpusim.core.params import known_keys, whole_number
-from gpusim.core.preset import Preset
-from gpusim.io.given_state import GivenState
-from gpusim.io.snapshot import Progress
-from gpusim.io.sources import Source, SourceReader, own_model, required_model
-from gpusim.io.table import plain_text
+from gpusim.files.given_state import GivenState
+from gpusim.files.snapshot import Progress
+from gpusim.files.sources import Source, SourceReader, own_model, required_model
+from gpusim.files.table import plain_text
 from gpusim.jobs.sweeps.grid import Axes, accepted_point, checked_axes, points
 from gpusim.jobs.sweeps.own_measure import OwnMeasure
 from gpusim.jobs.sweeps.points import POINT, Point, checked_points
-from gpusim.session.backend import checked_backend_name
+from gpusim.model.errors import GpusimError, about
+from gpusim.model.model import Model, endless
+from gpusim.model.params import known_keys, whole_number
+from gpusim.model.preset import Preset
+from gpusim.run.backend import checked_backend_name
 
 Run: TypeAlias = dict[str, Any]  # the values of the varied parameters, and the seed
 STEP = "step"  # the column of a sweep over time

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
-from gpusim.core.arrays import State
-from gpusim.core.errors import GpusimError, about
-from gpusim.core.params import known_keys
-from gpusim.core.preset import Preset
-from gpusim.io.given_state import read_state
+from gpusim.files.given_state import read_state
 from gpusim.jobs.sweeps.grid import MAX_RUNS, TOO_MANY
+from gpusim.model.arrays import State
+from gpusim.model.errors import GpusimError, about
+from gpusim.model.params import known_keys
+from gpusim.model.preset import Preset
 
 POINT = "point"  # the column that numbers them
 

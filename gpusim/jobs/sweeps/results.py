@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.errors import GpusimError, about, warn
-from gpusim.core.release import RELEASE
-from gpusim.io.open_elsewhere import wait_until_closed
-from gpusim.io.output import check_output
-from gpusim.io.table import Table, plain_text
+from gpusim.files.open_elsewhere import wait_until_closed
+from gpusim.files.output import check_output
+from gpusim.files.table import Table, plain_text
 from gpusim.jobs.sweeps.plan import FINISHED, STEP, Plan, Result, Run
 from gpusim.jobs.sweeps.sidecar import Provenance, read_sidecar, sidecar_path, write_sidecar
 from gpusim.jobs.sweeps.stored_rows import Key, StoredRows
+from gpusim.model.errors import GpusimError, about, warn
+from gpusim.model.release import RELEASE
 
 
 class SweepResults:

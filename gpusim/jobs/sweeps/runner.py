@@ -8,16 +8,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.arrays import State
-from gpusim.core.errors import GpusimError
-from gpusim.core.look import Look
-from gpusim.core.model import Measures, endless
-from gpusim.core.picture import Picture
-from gpusim.core.preset import Preset
-from gpusim.core.work import Work, finish
+from gpusim.files.snapshot import Progress
+from gpusim.files.sources import Source, SourceReader
 from gpusim.gpu.device import Device
-from gpusim.io.snapshot import Progress
-from gpusim.io.sources import Source, SourceReader
 from gpusim.jobs.sweeps.plan import (
     FINISHED,
     STEP,
@@ -29,12 +22,19 @@ from gpusim.jobs.sweeps.plan import (
     cells_of,
     column_of,
 )
+from gpusim.model.arrays import State
+from gpusim.model.errors import GpusimError
+from gpusim.model.look import Look
+from gpusim.model.model import Measures, endless
+from gpusim.model.picture import Picture
+from gpusim.model.preset import Preset
+from gpusim.model.work import Work, finish
 from gpusim.render.renderer import Renderer
-from gpusim.session.backend import Backend
-from gpusim.session.batch import Batch, Start, batch_key
-from gpusim.session.drift import MAX_REPLAYED, drift_warning
-from gpusim.session.run import Run as SessionRun
-from gpusim.session.simulation import Simulation
+from gpusim.run.backend import Backend
+from gpusim.run.batch import Batch, Start, batch_key
+from gpusim.run.drift import MAX_REPLAYED, drift_warning
+from gpusim.run.run import Run as SessionRun
+from gpusim.run.simulation import Simulation
 
 T = TypeVar("T")
 

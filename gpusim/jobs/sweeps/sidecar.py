@@ -9,12 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from gpusim.core.errors import GpusimError
-from gpusim.core.history import Entry, Place
-from gpusim.core.release import RELEASE
-from gpusim.io.output import atomic_write
+from gpusim.files.output import atomic_write
 from gpusim.jobs.sweeps.plan import Plan, Run
 from gpusim.jobs.sweeps.points import state_hash
+from gpusim.model.errors import GpusimError
+from gpusim.model.history import Entry, Place
+from gpusim.model.release import RELEASE
 
 FORMAT = 2  # a sweep that format 1 can describe is still written in that
 MAX_LISTED_VALUES = 100_000  # values; a larger one is known by the digest alone

@@ -8,12 +8,12 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from gpusim.core.errors import GpusimError, about
-from gpusim.core.numbers import decimal_mark, number
-from gpusim.core.params import known_name
-from gpusim.io.output import atomic_write
-from gpusim.io.table import Table, cell_text, read_table
+from gpusim.files.output import atomic_write
+from gpusim.files.table import Table, cell_text, read_table
 from gpusim.jobs.sweeps.plan import Plan
+from gpusim.model.errors import GpusimError, about
+from gpusim.model.numbers import decimal_mark, number
+from gpusim.model.params import known_name
 
 # Relative. A spreadsheet may save six digits of a fraction, and holds 15 of a whole number.
 FLOAT_ROUNDING, INTEGER_ROUNDING = Decimal("1e-5"), Decimal("1e-14")

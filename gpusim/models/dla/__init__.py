@@ -1,15 +1,12 @@
 """Aggregation of discs, after Witten and Sander (1981) and Wilensky's DLA Alternate (2005)."""
 
-from gpusim.core.model import Model, Workload
+from gpusim.model.model import Model, Workload
 from gpusim.models.dla import difference, gpu, measures, params, picture, reference, start, tools
 
 SIZES = (10_000, 100_000, 1_000_000)
 
 MODEL = Model(
     name="dla",
-    hotkey=3,
-    default_preset="coral",
-    tour=("coral", "forest", "iris", "wreath"),
     params=params.DlaParams,
     arrays=params.ARRAYS,
     measures=params.MEASURES,

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.model import Clock
 from gpusim.cpu.random import draws
+from gpusim.model.arrays import State
+from gpusim.model.model import Clock
 from gpusim.models.dla import reference, world
 from gpusim.models.dla.params import CLAIM_REACH, DlaParams
 from gpusim.models.dla.walking import FLYING, Claims, Cluster, Walkers

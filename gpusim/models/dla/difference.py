@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.model import Clock, Difference
 from gpusim.cpu.neighbors import Floats, angle_between
+from gpusim.model.arrays import State
+from gpusim.model.model import Clock, Difference
 from gpusim.models.dla import plain, reference, world
 from gpusim.models.dla.borderline import possible_ends
 from gpusim.models.dla.params import DlaParams

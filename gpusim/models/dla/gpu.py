@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.arrays import State
-from gpusim.core.errors import RunError
-from gpusim.core.work import Work
 from gpusim.cpu.random import LEVELS
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.kernel import Kernel
 from gpusim.gpu.passes import Passes, World
 from gpusim.gpu.records import ROW, Layout, Record
 from gpusim.gpu.store import Store
+from gpusim.model.arrays import State
+from gpusim.model.errors import RunError
+from gpusim.model.work import Work
 from gpusim.models.dla import clearance, measures
 from gpusim.models.dla.params import (
     CLAIM_REACH,

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.model import Clock
 from gpusim.cpu.neighbors import Floats
+from gpusim.model.arrays import State
+from gpusim.model.model import Clock
 from gpusim.models.dla import lineage, world
 from gpusim.models.dla.params import MEASURES, DlaParams
 from gpusim.models.dla.start import TOLERANCE

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from gpusim.core.arrays import Array
-from gpusim.core.mutation import mutated_number
-from gpusim.core.params import Params, param
+from gpusim.model.arrays import Array
+from gpusim.model.mutation import mutated_number
+from gpusim.model.params import Param, Params
 
 MAX_DISCS = 3_000_000
 MAX_WALKERS = 2**15
@@ -18,63 +18,63 @@ LAUNCH_NUMBERS = 2**31  # they wrap around here
 
 
 class DlaParams(Params):
-    motion: Literal["ballistic", "brownian"] = param(
-        "brownian", "Walkers fly toward the cluster, or wander", restarts=True
+    motion: Literal["ballistic", "brownian"] = Param(
+        "brownian", meaning="Walkers fly toward the cluster, or wander", restarts=True
     )
-    nucleus: Literal["point", "line", "ring", "scatter"] = param(
-        "point", "What the cluster grows from; over a line, the sides wrap", restarts=True
+    nucleus: Literal["point", "line", "ring", "scatter"] = Param(
+        "point", meaning="What the cluster grows from; over a line, the sides wrap", restarts=True
     )
-    radius: float = param(
+    radius: float = Param(
         1000.0,
-        "Of the world; half its width over a line",
         4,
         5000,
+        "Of the world; half its width over a line",
         unit="diameters",
         slider=(20, 3000),
         restarts=True,
     )
-    nucleus_radius: float = param(
+    nucleus_radius: float = Param(
         10.0,
-        "Of the ring, or of the area over which nuclei are scattered",
         1,
         5000,
+        "Of the ring, or of the area over which nuclei are scattered",
         unit="diameters",
         slider=(2, 300),
         restarts=True,
         only_if=lambda p: p.nucleus in ("ring", "scatter"),
     )
-    nuclei: int = param(
+    nuclei: int = Param(
         12,
-        "How many are scattered",
         1,
         100_000,
+        "How many are scattered",
         slider=(2, 200),
         restarts=True,
         only_if=lambda p: p.nucleus == "scatter",
     )
-    max_discs: int = param(
-        100_000, "Growth ends at this many", 1, MAX_DISCS, slider=(1000, 1_000_000)
+    max_discs: int = Param(
+        100_000, 1, MAX_DISCS, "Growth ends at this many", slider=(1000, 1_000_000)
     )
-    rate: int = param(64, "Walkers launched a step, at most", 1, 8192, slider=(1, 512))
-    wiggle: float = param(
+    rate: int = Param(64, 1, 8192, "Walkers launched a step, at most", slider=(1, 512))
+    wiggle: float = Param(
         0.0,
-        "Largest turn before a ballistic move",
         0,
         180,
+        "Largest turn before a ballistic move",
         unit="degrees",
         slider=(0, 45),
         only_if=lambda p: not p.brownian,
     )
-    stickiness: float = param(1.0, "Chance that a walker sticks where it touches", 0, 1)
-    moves: int = param(
-        64, "Moves of a Brownian walker in a step", 1, 256, only_if=lambda p: p.brownian
+    stickiness: float = Param(1.0, 0, 1, "Chance that a walker sticks where it touches")
+    moves: int = Param(
+        64, 1, 256, "Moves of a Brownian walker in a step", only_if=lambda p: p.brownian
     )
-    crowding: float = param(
+    crowding: float = Param(
         0.25,
-        "Brownian walkers in flight, over the square root of the count of discs. More thicken the "
-        "cluster; 0 leaves one at a time",
         0,
         20,
+        "Brownian walkers in flight, over the square root of the count of discs. More thicken the "
+        "cluster; 0 leaves one at a time",
         slider=(0, 5),
         only_if=lambda p: p.brownian,
     )

@@ -1,9 +1,9 @@
 """The cluster as discs, and its walkers as fainter ones."""
 
-from gpusim.core.look import Look
-from gpusim.core.model import Clock, Drawable
-from gpusim.core.picture import Filter, Frame, Picture, Points, Shade
 from gpusim.gpu.stepper import GpuStepper
+from gpusim.model.look import Look
+from gpusim.model.model import Clock, Drawable
+from gpusim.model.picture import Filter, Frame, Picture, Points, Shade
 from gpusim.models.dla.gpu import DlaPasses
 from gpusim.models.dla.params import DlaParams, ample_extent
 from gpusim.models.dla.summary import Summary, summary

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.model import Clock
 from gpusim.cpu.neighbors import Floats
 from gpusim.cpu.random import draws
+from gpusim.model.arrays import State
+from gpusim.model.model import Clock
 from gpusim.models.dla import world
 from gpusim.models.dla.params import CLAIM_REACH, LAUNCH_NUMBERS, DlaParams
 from gpusim.models.dla.walking import FLYING, Claims, Cluster, Walkers

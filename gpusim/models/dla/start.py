@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.arrays import State
-from gpusim.core.errors import GpusimError
-from gpusim.core.ink import Ink, as_cells
-from gpusim.core.text import counted
 from gpusim.cpu.neighbors import Floats, wrapped
+from gpusim.model.arrays import State
+from gpusim.model.errors import GpusimError
+from gpusim.model.ink import Ink, as_cells
+from gpusim.model.text import counted
 from gpusim.models.dla import lineage, reference, world
 from gpusim.models.dla.params import MAX_DISCS, MAX_WALKERS, ROOM, DlaParams
 

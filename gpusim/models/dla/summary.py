@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.model import Clock
-from gpusim.core.picture import Values
+from gpusim.model.arrays import State
+from gpusim.model.model import Clock
+from gpusim.model.picture import Values
 from gpusim.models.dla import world
 from gpusim.models.dla.params import DlaParams
 

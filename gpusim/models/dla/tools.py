@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.edits import Add, Stroke
-from gpusim.core.interaction import Brush, Circle, Inspection, Inspector, Line
-from gpusim.core.params import Params, param
-from gpusim.core.text import counted
+from gpusim.model.arrays import State
+from gpusim.model.edits import Add, Stroke
+from gpusim.model.interaction import Brush, Circle, Inspection, Inspector, Line
+from gpusim.model.params import Param, Params
+from gpusim.model.text import counted
 from gpusim.models.dla import lineage, world
 from gpusim.models.dla.params import DlaParams
 
@@ -17,7 +17,7 @@ SPACING = 1.001  # of the nuclei along a stroke: they never overlap, and no walk
 
 
 class NucleusSettings(Params):
-    wall: bool = param(True, "A drag lays a wall of nuclei, rather than one at its end")
+    wall: bool = Param(True, meaning="A drag lays a wall of nuclei, rather than one at its end")
 
 
 def add_nuclei(params: DlaParams, settings: NucleusSettings, stroke: Stroke) -> Add:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.arrays import State
 from gpusim.cpu.neighbors import Floats
 from gpusim.cpu.random import draws
+from gpusim.model.arrays import State
 from gpusim.models.dla.params import LAUNCH_GAP, LAUNCH_NUMBERS, DlaParams
 
 Rows = NDArray[np.integer[Any]]

@@ -1,6 +1,6 @@
 """N bodies under Newtonian gravity, after Wilensky's NetLogo N-Bodies (1998)."""
 
-from gpusim.core.model import Model, Workload
+from gpusim.model.model import Model, Workload
 from gpusim.models.gravity import (
     annotations,
     difference,
@@ -18,9 +18,6 @@ from gpusim.models.gravity import (
 
 MODEL = Model(
     name="gravity",
-    hotkey=2,
-    default_preset="galaxy",
-    tour=("galaxy", "figure-eight", "collision", "binary"),
     params=params.GravityParams,
     arrays=params.ARRAYS,
     measures=params.MEASURES,

@@ -10,9 +10,9 @@ from functools import cache
 import numpy as np
 from numpy.polynomial import legendre
 
-from gpusim.core.arrays import State
-from gpusim.core.errors import StepError
 from gpusim.cpu.all_pairs import Floats, Rows
+from gpusim.model.arrays import State
+from gpusim.model.errors import StepError
 from gpusim.models.gravity.params import MAX_ADAPTIVE_BODIES, GravityParams
 
 STAGES = 8

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.errors import warn
-from gpusim.core.interaction import Annotations, Circle, Label, Line, Readout, Shape, Tone
-from gpusim.core.look import Look
-from gpusim.core.names import names_of
 from gpusim.cpu.all_pairs import Floats, lengths
+from gpusim.model.arrays import State
+from gpusim.model.errors import warn
+from gpusim.model.interaction import Annotations, Circle, Label, Line, Readout, Shape, Tone
+from gpusim.model.look import Look
+from gpusim.model.names import names_of
 from gpusim.models.gravity import reference, viewpoints
 from gpusim.models.gravity.params import GravityParams
 from gpusim.models.gravity.picture import drawn_radii, velocity_arrow_time

@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.random import Generator
 
-from gpusim.core.arrays import State
-from gpusim.core.errors import GpusimError, warn
 from gpusim.cpu.all_pairs import Floats
+from gpusim.model.arrays import State
+from gpusim.model.errors import GpusimError, warn
 from gpusim.models.gravity.action import Curve, Points
 from gpusim.models.gravity.orbit_search import FIRST_MODES, Search, evenly_spaced, search
 from gpusim.models.gravity.params import GravityParams

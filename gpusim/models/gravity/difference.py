@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.model import Clock, Difference
 from gpusim.cpu.all_pairs import Floats, checked_rows, lengths, sample_size
 from gpusim.gpu.tree import GROSS_SHARE, error_bounds
+from gpusim.model.arrays import State
+from gpusim.model.model import Clock, Difference
 from gpusim.models.gravity import adaptive, reference
 from gpusim.models.gravity.params import GravityParams
 

@@ -1,6 +1,6 @@
 """When the energy of a run says that its orbits are wrong, and what to do about it."""
 
-from gpusim.core.model import Conservation, Measures
+from gpusim.model.model import Conservation, Measures
 from gpusim.models.gravity.params import MAX_ADAPTIVE_BODIES, GravityParams
 
 NEAR_ZERO = 0.1  # share of the energy's two parts that stands in for a total that nearly cancels

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from gpusim.core.arrays import State
 from gpusim.cpu.all_pairs import Floats
+from gpusim.model.arrays import State
 from gpusim.models.gravity.params import GravityParams
 
 # Lengths are in scale lengths, over which the surface density falls by a factor of e.

@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.arrays import LARGEST, State
-from gpusim.core.work import Work
 from gpusim.gpu.all_pairs import AllPairs
 from gpusim.gpu.edits import converted
 from gpusim.gpu.kernel import Kernel
@@ -18,6 +16,8 @@ from gpusim.gpu.records import Layout, Record
 from gpusim.gpu.reduce import Reduce
 from gpusim.gpu.store import Store
 from gpusim.gpu.tree import Tree
+from gpusim.model.arrays import LARGEST, State
+from gpusim.model.work import Work
 from gpusim.models.gravity.gpu_measures import fits_single, measures
 from gpusim.models.gravity.gpu_merging import Merging, reach_values
 from gpusim.models.gravity.params import MAX_TURN, GravityParams

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gpusim.core.work import Work
 from gpusim.gpu.all_pairs import AllPairs
 from gpusim.gpu.reduce import Reduce
 from gpusim.gpu.store import Store
 from gpusim.gpu.tree import Tree
+from gpusim.model.work import Work
 from gpusim.models.gravity.params import GravityParams
 from gpusim.models.gravity.scales import SINGLE_LENGTHS, SINGLE_SMALLEST
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.work import Work
 from gpusim.gpu.all_pairs import AllPairs
 from gpusim.gpu.kernel import Kernel
 from gpusim.gpu.slices import Slices
 from gpusim.gpu.store import Store
 from gpusim.gpu.tree import BODIES_PER_WALKER, Tree
+from gpusim.model.work import Work
 from gpusim.models.gravity.params import GravityParams
 
 ABSORBED_AT_ONCE = 2**15  # rows that one dispatch looks through

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpusim.core.errors import GpusimError
+from gpusim.model.errors import GpusimError
 from gpusim.models.gravity.action import Curve, Points
 
 MAX_TRIES = 60

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.arrays import State, as_numbers
-from gpusim.core.errors import GpusimError, unknown
 from gpusim.cpu.all_pairs import Floats, Rows, all_offsets, lengths
+from gpusim.model.arrays import State, as_numbers
+from gpusim.model.errors import GpusimError, unknown
 from gpusim.models.gravity.params import GravityParams
 
 ELEMENTS = ("a", "e", "inc", "Omega", "omega", "f", "M")

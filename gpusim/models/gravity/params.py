@@ -6,11 +6,11 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from gpusim.core.arrays import Array
-from gpusim.core.errors import GpusimError
-from gpusim.core.mutation import mutated_numbers
-from gpusim.core.names import split_names
-from gpusim.core.params import Params, param
+from gpusim.model.arrays import Array
+from gpusim.model.errors import GpusimError
+from gpusim.model.mutation import mutated_numbers
+from gpusim.model.names import split_names
+from gpusim.model.params import Param, Params
 from gpusim.models.gravity.orbit_search import random_sketch, sketched_points
 
 MAX_ADAPTIVE_BODIES = 500
@@ -20,123 +20,127 @@ MAX_TURN = 0.1
 
 
 class GravityParams(Params):
-    count: int = param(20, "Bodies at the start", 0, 2**24, slider=(2, 30_000), restarts=True)
-    g: float = param(20.0, "The gravitational constant", 0, 1e6, slider=(0, 50))
-    dt: float = param(0.1, "The time that one step takes", 1e-9, 1e6, slider=(0.0001, 1))
-    softening: float = param(
-        0.0, "Distance within which the pull eases off", 0, 1e9, unit="units", slider=(0, 20)
+    count: int = Param(20, 0, 2**24, "Bodies at the start", slider=(2, 30_000), restarts=True)
+    g: float = Param(20.0, 0, 1e6, "The gravitational constant", slider=(0, 50))
+    dt: float = Param(0.1, 1e-9, 1e6, "The time that one step takes", slider=(0.0001, 1))
+    softening: float = Param(
+        0.0, 0, 1e9, "Distance within which the pull eases off", unit="units", slider=(0, 20)
     )
-    integrator: Literal["auto", "adaptive", "leapfrog", "euler"] = param(
+    integrator: Literal["auto", "adaptive", "leapfrog", "euler"] = Param(
         "auto",
-        "Exact substeps on the CPU; drift, kick, drift; or NetLogo's steps. "
+        meaning="Exact substeps on the CPU; drift, kick, drift; or NetLogo's steps. "
         f"auto is adaptive for up to {MAX_ADAPTIVE_BODIES} bodies, and else a checked leapfrog",
     )
-    dtype: Literal["auto", "float32", "float64"] = param(
+    dtype: Literal["auto", "float32", "float64"] = Param(
         "auto",
-        "Precision on the GPU. auto is float32 for the tree and for softened stars, else float64",
+        meaning="Precision on the GPU. "
+        "auto is float32 for the tree and for softened stars, else float64",
         only_if=lambda p: p.integrator != "adaptive",
     )
-    solver: Literal["direct", "tree"] = param(
+    solver: Literal["direct", "tree"] = Param(
         "direct",
-        "Sum every pair, or let far groups act as one",
+        meaning="Sum every pair, or let far groups act as one",
         only_if=lambda p: p.integrator != "adaptive",
     )
-    theta: float = param(
+    theta: float = Param(
         0.7,
-        "The tree's opening angle: smaller is truer and slower",
         0,
         1,
+        "The tree's opening angle: smaller is truer and slower",
         only_if=lambda p: p.solver == "tree" and p.applies("solver"),
     )
-    merge_radius: float = param(
-        0.0, "Bodies nearer than this become one; 0 is off", 0, 1e9, unit="units", slider=(0, 10)
+    merge_radius: float = Param(
+        0.0, 0, 1e9, "Bodies nearer than this become one; 0 is off", unit="units", slider=(0, 10)
     )
-    merge_by: Literal["path", "position"] = param(
+    merge_by: Literal["path", "position"] = Param(
         "path",
-        "Test how near bodies come on their way, or only where each step leaves them",
+        meaning="Test how near bodies come on their way, or only where each step leaves them",
         only_if=lambda p: p.merge_radius > 0,
     )
-    keep_centered: bool = param(False, "Move the center of mass to the origin after each step")
-    start: Literal["random", "symmetric", "disc", "collision", "plummer", "choreography"] = param(
+    keep_centered: bool = Param(
+        False, meaning="Move the center of mass to the origin after each step"
+    )
+    start: Literal["random", "symmetric", "disc", "collision", "plummer", "choreography"] = Param(
         "random",
-        "Scattered bodies, with twins, a galaxy, two that meet, a cluster, or a shared orbit",
+        meaning="Scattered bodies, with twins, a galaxy, two that meet, a cluster, "
+        "or a shared orbit",
         restarts=True,
     )
-    radius: float = param(
+    radius: float = Param(
         100.0,
-        "Half the height of the view, which the next start fills",
         1e-3,
         1e15,
+        "Half the height of the view, which the next start fills",
         unit="units",
         slider=(1, 300),
     )
-    max_mass: float = param(
+    max_mass: float = Param(
         50.0,
-        "Scattered bodies weigh 1 to this + 1",
         0,
         1e12,
+        "Scattered bodies weigh 1 to this + 1",
         slider=(0, 200),
         restarts=True,
         only_if=lambda p: not p.has_stars,
     )
-    max_speed: float = param(
+    max_speed: float = Param(
         10.0,
-        "Their greatest speed along each axis",
         0,
         1e9,
+        "Their greatest speed along each axis",
         slider=(0, 20),
         restarts=True,
         only_if=lambda p: not p.has_stars,
     )
-    total_mass: float = param(
+    total_mass: float = Param(
         1000.0,
-        "Mass of the galaxies or the cluster",
         1e-6,
         1e15,
+        "Mass of the galaxies or the cluster",
         slider=(1, 5000),
         restarts=True,
         only_if=lambda p: p.has_stars,
     )
-    core_share: float = param(
+    core_share: float = Param(
         0.86,
-        "Share of a galaxy's mass in its central body",
         0,
         0.999,
+        "Share of a galaxy's mass in its central body",
         restarts=True,
         only_if=lambda p: p.start in ("disc", "collision"),
     )
-    arms: float = param(
+    arms: float = Param(
         0.17,
-        "Strength of the two-armed wave that a galaxy starts with",
         0,
         0.3,
+        "Strength of the two-armed wave that a galaxy starts with",
         restarts=True,
         only_if=lambda p: p.start in ("disc", "collision"),
     )
-    sketch: str = param(
+    sketch: str = Param(
         "",
-        "Points x y of a closed curve from which a choreography is sought",
+        meaning="Points x y of a closed curve from which a choreography is sought",
         restarts=True,
         only_if=lambda p: p.start == "choreography",
         private=True,
     )
-    names: str = param(
-        "", "Of the bodies with id 0, 1, 2 and so on, separated by commas", private=True
+    names: str = Param(
+        "", meaning="Of the bodies with id 0, 1, 2 and so on, separated by commas", private=True
     )
-    time_unit: str = param(
-        "", "The unit of time, such as years, for the clock and for tables", private=True
+    time_unit: str = Param(
+        "", meaning="The unit of time, such as years, for the clock and for tables", private=True
     )
-    length_unit: str = param(
-        "", "The unit of length, such as au, to which tables are converted", private=True
+    length_unit: str = Param(
+        "", meaning="The unit of length, such as au, to which tables are converted", private=True
     )
-    mass_unit: str = param(
-        "", "The unit of mass, such as M_sun, to which tables are converted", private=True
+    mass_unit: str = Param(
+        "", meaning="The unit of mass, such as M_sun, to which tables are converted", private=True
     )
-    energy_tolerance: float = param(
+    energy_tolerance: float = Param(
         0.05,
-        "A larger share of drift in the energy stops an auto run, and warns in others; 0 is off",
         0,
         1e6,
+        "A larger share of drift in the energy stops an auto run, and warns in others; 0 is off",
         slider=(0, 1),
     )
 
@@ -238,12 +242,12 @@ def mutated(params: GravityParams, random: np.random.Generator, strength: float)
 ARRAYS = {
     "position": Array(("count", 3), np.float64, "x, y, z, with y up", accepts_flat=True),
     "velocity": Array(("count", 3), np.float64, "Units per unit of time", accepts_flat=True),
-    "mass": Array(("count",), np.float64, "A body of mass 0 is pulled, and pulls nothing", low=0),
+    "mass": Array(("count",), np.float64, "A body of mass 0 is pulled, and pulls nothing", least=0),
     "id": Array(
         ("count",),
         np.int32,
         "Names a body, whose row changes when others merge",
-        low=0,
+        least=0,
         unique=True,
         label=True,
     ),

@@ -5,15 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpusim.core.errors import warn
-from gpusim.core.interaction import relative_to
-from gpusim.core.look import Look
-from gpusim.core.model import Clock, Drawable
-from gpusim.core.picture import Filter, Links, Picture, Points, Scale, Shade, Streak, Values, on_cpu
 from gpusim.cpu.all_pairs import Floats
+from gpusim.model.errors import warn
+from gpusim.model.interaction import relative_to
+from gpusim.model.look import Look
+from gpusim.model.model import Clock, Drawable
+from gpusim.model.picture import (
+    Filter,
+    Links,
+    Picture,
+    Points,
+    Scale,
+    Shade,
+    Streak,
+    Values,
+    on_cpu,
+)
+from gpusim.model.point_masses import arrow_time, cycling, framing
 from gpusim.models.gravity import choreography, viewpoints
 from gpusim.models.gravity.params import GravityParams
-from gpusim.models.point_masses import arrow_time, cycling, framing
 
 COLORINGS = ("body", "mass", "speed", "cycle")
 
@@ -135,5 +145,5 @@ def _shade(
     if look.color_by == "speed":
         return Shade(velocity, high=1.5 * typical_speed(params))
     if look.color_by == "cycle":
-        return cycling(world.view("color"), look, clock)
+        return cycling(world.view("color"), look, clock.steps)
     return Shade(world.view("color"))

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.arrays import LARGEST, State
-from gpusim.core.errors import GpusimError, StepError
-from gpusim.core.model import Clock
 from gpusim.cpu.all_pairs import Floats, Offsets, Rows, all_offsets
+from gpusim.model.arrays import LARGEST, State
+from gpusim.model.errors import GpusimError, StepError
+from gpusim.model.model import Clock
 from gpusim.models.gravity import adaptive
 from gpusim.models.gravity.params import MAX_ADAPTIVE_BODIES, MAX_TURN, GravityParams
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.arrays import State
 from gpusim.cpu.all_pairs import Floats, lengths
+from gpusim.model.arrays import State
 from gpusim.models.gravity.params import GravityParams
 
 MIN_STEPS_PER_CROSSING = 2

@@ -5,13 +5,13 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from gpusim.core.arrays import State
-from gpusim.core.errors import GpusimError
-from gpusim.core.ink import Ink
 from gpusim.cpu.all_pairs import Floats
+from gpusim.model import ink as inks
+from gpusim.model.arrays import State
+from gpusim.model.errors import GpusimError
+from gpusim.model.ink import Ink
 from gpusim.models.gravity import choreography, galaxies
 from gpusim.models.gravity.params import GravityParams
-from gpusim.models.point_masses import bodies_from_ink
 
 PLUMMER_SCALE = 0.3  # in radii of the view
 PLUMMER_MASS_KEPT = 0.995  # the rest would lie beyond 17 scale lengths
@@ -38,8 +38,10 @@ def unused(params: GravityParams, given: State) -> tuple[str, ...]:
 
 
 def from_ink(params: GravityParams, ink: Ink, random: Generator) -> State:
-    """At rest. Stars share `total_mass`."""
-    position = bodies_from_ink(params, ink, random)["position"]
+    """Scatter bodies at rest over a picture, in a view of 16:9. Stars share `total_mass`."""
+    position = inks.scattered(
+        ink, params.count, 1.8 * params.radius * np.array([16 / 9, 1]), random
+    )
     mass = params.total_mass / len(position) if params.has_stars else 1.0
     return {"position": position, "mass": np.full(len(position), mass)}
 

@@ -5,27 +5,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.edits import Add, Erase, Remove, Set, Stroke
-from gpusim.core.errors import GpusimError
-from gpusim.core.interaction import Brush, Circle, Inspection, Inspector
-from gpusim.core.params import Params, param
+from gpusim.model.arrays import State
+from gpusim.model.edits import Add, Erase, Remove, Set, Stroke
+from gpusim.model.errors import GpusimError
+from gpusim.model.interaction import Brush, Circle, Inspection, Inspector
+from gpusim.model.params import Param, Params
+from gpusim.model.point_masses import erase_nearest, motion_arrows
 from gpusim.models.gravity import reference
 from gpusim.models.gravity.orbit_search import evenly_spaced, sketch_of
 from gpusim.models.gravity.params import GravityParams
 from gpusim.models.gravity.picture import velocity_arrow_time
-from gpusim.models.point_masses import EDITABLE, erase_nearest, motion_arrows
 
+EDITABLE = "mass", "position", "velocity"
 SKETCH_POINTS, SMALLEST_SKETCH = 96, 0.05
 NEW_MASS = 0.4  # of `max_mass`
 SHORTEST_FORCE = 0.15  # radii; the inspector's arrow shows the direction of a weak force too
 
 
 class BodySettings(Params):
-    mass: float = param(20.0, "Mass of the new body", 0, 1e15, slider=(0, 500))
-    color: float = param(0.55, "Its place along the palette", 0, 1)
-    path_ahead: float = param(
-        12.0, "How far the path is drawn while you aim; 0 is off", 0, 120, unit="s", slider=(0, 60)
+    mass: float = Param(20.0, 0, 1e15, "Mass of the new body", slider=(0, 500))
+    color: float = Param(0.55, 0, 1, "Its place along the palette")
+    path_ahead: float = Param(
+        12.0, 0, 120, "How far the path is drawn while you aim; 0 is off", unit="s", slider=(0, 60)
     )
 
 
@@ -53,8 +54,7 @@ def explain(params: GravityParams, state: State, rows: Sequence[int]) -> Inspect
     (pulls,) = reference.pulls(params, position, mass, np.array([row]))
     found = motion_arrows(
         params.name_of(int(state["id"][row])),
-        state,
-        row,
+        {name: state[name][row] for name in EDITABLE},
         params.g * pulls.field[0],
         velocity_arrow_time(params),
         SHORTEST_FORCE * params.radius,

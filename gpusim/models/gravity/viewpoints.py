@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.interaction import Viewpoints
-from gpusim.core.names import names_of
+from gpusim.model.arrays import State
+from gpusim.model.interaction import Viewpoints
+from gpusim.model.names import names_of
 from gpusim.models.gravity.params import GravityParams
 
 CENTER_OF_MASS = "center of mass"

@@ -1,13 +1,10 @@
 """Conway's Game of Life (Gardner 1970), and every other Life-like rule."""
 
-from gpusim.core.model import Model, Workload
+from gpusim.model.model import Model, Workload
 from gpusim.models.life import formats, gpu, params, picture, plane, reference, tools
 
 MODEL = Model(
     name="life",
-    hotkey=5,
-    default_preset="soup",
-    tour=("soup", "gosper-gun", "day-and-night"),
     params=params.LifeParams,
     arrays=params.ARRAYS,
     measures=params.MEASURES,

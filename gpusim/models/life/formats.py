@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.errors import GpusimError
-from gpusim.core.model import FileFormat
-from gpusim.core.text import one_line
+from gpusim.model.arrays import State
+from gpusim.model.errors import GpusimError
+from gpusim.model.model import FileFormat
+from gpusim.model.text import one_line
 from gpusim.models.life import plaintext
 from gpusim.models.life.params import LifeParams
 from gpusim.models.life.pattern import Pattern, require_within_limit

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.bits import BLOCK, padded_width, unpacked
-from gpusim.core.work import Work
 from gpusim.gpu.buffer import Buffer, Texels
 from gpusim.gpu.kernel import Kernel
 from gpusim.gpu.passes import Passes, World
 from gpusim.gpu.profile import Profile
 from gpusim.gpu.records import Bits, Layout
 from gpusim.gpu.store import Store
+from gpusim.model.arrays import State
+from gpusim.model.bits import BLOCK, padded_width, unpacked
+from gpusim.model.work import Work
 from gpusim.models.life import plane
 from gpusim.models.life.params import LifeParams
 

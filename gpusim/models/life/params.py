@@ -7,43 +7,44 @@ from typing import Literal
 import numpy as np
 from pydantic import field_validator
 
-from gpusim.core.arrays import Array
-from gpusim.core.boards import MAX_SIDE
-from gpusim.core.errors import GpusimError, about
-from gpusim.core.params import Params, param
+from gpusim.model.arrays import Array
+from gpusim.model.boards import MAX_SIDE
+from gpusim.model.errors import GpusimError, about
+from gpusim.model.params import Param, Params
 from gpusim.models.life.pattern import Pattern
 from gpusim.models.life.rle import Rle
 from gpusim.models.life.rule import CONWAY, Rule
 
 
 class LifeParams(Params):
-    width: int = param(
-        320, "Width of the board", 1, MAX_SIDE, unit="cells", slider=(32, 2048), restarts=True
+    width: int = Param(
+        320, 1, MAX_SIDE, "Width of the board", unit="cells", slider=(32, 2048), restarts=True
     )
-    height: int = param(
-        180, "Height of the board", 1, MAX_SIDE, unit="cells", slider=(32, 2048), restarts=True
+    height: int = Param(
+        180, 1, MAX_SIDE, "Height of the board", unit="cells", slider=(32, 2048), restarts=True
     )
-    rule: str = param(CONWAY, "Numbers of live neighbors for birth and for survival")
-    boundary: Literal["wrap", "dead", "open"] = param(
-        "wrap", "A torus; dead cells all around; or the endless plane, on which the board grows"
+    rule: str = Param(CONWAY, meaning="Numbers of live neighbors for birth and for survival")
+    boundary: Literal["wrap", "dead", "open"] = Param(
+        "wrap",
+        meaning="A torus; dead cells all around; or the endless plane, on which the board grows",
     )
-    density: float = param(
+    density: float = Param(
         0.35,
-        "Share of live cells in a random start",
         0,
         1,
+        "Share of live cells in a random start",
         restarts=True,
         only_if=lambda p: not p.pattern,
     )
-    pattern: str = param(
+    pattern: str = Param(
         "",
-        "RLE to center on an empty board, in place of a random start",
+        meaning="RLE to center on an empty board, in place of a random start",
         restarts=True,
         private=True,
     )
-    odd_start: bool = param(
+    odd_start: bool = Param(
         False,
-        "Step 0 is an odd generation, which matters with B0 and no S8",
+        meaning="Step 0 is an odd generation, which matters with B0 and no S8",
         restarts=True,
         only_if=lambda p: Rule.parse(p.rule).alternates,
     )

@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.boards import MAX_SIDE, Board
-from gpusim.core.errors import GpusimError
+from gpusim.model.boards import MAX_SIDE, Board
+from gpusim.model.errors import GpusimError
 
 BATCH = 2**15  # characters that are parsed at once, since parsing takes many times their memory
 SHORT_RUN = 16  # cells; all runs up to this length are drawn together, and longer ones singly

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpusim.core.bits import packed, padded_width
-from gpusim.core.boards import corner
-from gpusim.core.look import Look
-from gpusim.core.model import Clock, Drawable
-from gpusim.core.picture import Cells, Frame, Picture
+from gpusim.model.bits import packed, padded_width
+from gpusim.model.boards import corner
+from gpusim.model.look import Look
+from gpusim.model.model import Clock, Drawable
+from gpusim.model.picture import Cells, Frame, Picture
 from gpusim.models.life.params import LifeParams
 
 COLORINGS = ("alive",)

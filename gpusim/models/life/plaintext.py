@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from gpusim.core.errors import GpusimError
+from gpusim.model.errors import GpusimError
 from gpusim.models.life.pattern import BATCH, Integers, Pattern, Runs, whole_lines
 
 ALIVE = "Oo*Xx"

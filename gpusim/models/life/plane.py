@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.boards import MAX_SIDE, Board, padded
-from gpusim.core.errors import StepError
-from gpusim.core.model import Clock
+from gpusim.model.arrays import State
+from gpusim.model.boards import MAX_SIDE, Board, padded
+from gpusim.model.errors import StepError
+from gpusim.model.model import Clock
 from gpusim.models.life.params import LifeParams
 
 PERIOD = 20  # steps; whole passes of the GPU's 4 or 10 generations

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from gpusim.core.arrays import State
-from gpusim.core.boards import Board, corner, is_grown, padded
-from gpusim.core.errors import GpusimError
-from gpusim.core.ink import Ink, as_cells
-from gpusim.core.model import Clock, Difference
+from gpusim.model.arrays import State
+from gpusim.model.boards import Board, corner, is_grown, padded
+from gpusim.model.errors import GpusimError
+from gpusim.model.ink import Ink, as_cells
+from gpusim.model.model import Clock, Difference
 from gpusim.models.life import plane
 from gpusim.models.life.params import LifeParams, decoded
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.boards import MAX_SIDE, Board
-from gpusim.core.errors import GpusimError
+from gpusim.model.boards import MAX_SIDE, Board
+from gpusim.model.errors import GpusimError
 from gpusim.models.life.pattern import (
     BATCH,
     Box,

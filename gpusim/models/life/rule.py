@@ -4,7 +4,7 @@ import re
 import reprlib
 from typing import NamedTuple, Self
 
-from gpusim.core.errors import GpusimError
+from gpusim.model.errors import GpusimError
 
 CONWAY = "B3/S23"
 COUNTS = set(range(9))  # of live neighbors

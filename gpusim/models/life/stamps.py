@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from gpusim.core.edits import Stamp
+from gpusim.model.edits import Stamp
 from gpusim.models.life.rle import Rle
 
 PATTERNS = {

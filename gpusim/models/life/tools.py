@@ -3,17 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.core.boards import MAX_SIDE
-from gpusim.core.edits import Paint, Set, Stamp, Stroke
-from gpusim.core.interaction import Brush, Readout
-from gpusim.core.params import Params, param
+from gpusim.model.boards import MAX_SIDE
+from gpusim.model.edits import Paint, Set, Stamp, Stroke
+from gpusim.model.interaction import Brush, Readout
+from gpusim.model.params import Param, Params
 from gpusim.models.life.params import LifeParams
 from gpusim.models.life.stamps import stamps
 
 
 class PenSettings(Params):
-    thickness: int = param(1, "Width of the line", 1, 1000, unit="cells", slider=(1, 50))
-    fill: float = param(1.0, "Share of the cells under the line that come alive", 0, 1)
+    thickness: int = Param(1, 1, 1000, "Width of the line", unit="cells", slider=(1, 50))
+    fill: float = Param(1.0, 0, 1, "Share of the cells under the line that come alive")
 
 
 def draw(params: LifeParams, settings: PenSettings, stroke: Stroke) -> Paint:

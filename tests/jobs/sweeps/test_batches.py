@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import gpusim
-from gpusim.core.preset import Preset
 from gpusim.gpu import context
 from gpusim.gpu.device import Device
 from gpusim.jobs.sweeps import complete, runner
 from gpusim.jobs.sweeps.plan import Plan
 from gpusim.jobs.sweeps.results import SweepResults
 from gpusim.jobs.sweeps.runner import Runner
+from gpusim.model.preset import Preset
 from tests.experiments import SET_SMALL, SMALL, read_numbers
 from tests.helpers import contract_of
 from tests.rules.models import FLOCK

@@ -16,10 +16,10 @@ import pytest
 from PIL import Image
 
 import gpusim
-from gpusim.core.errors import RunError
 from gpusim.jobs.sweeps import cluster as sweep_cluster
 from gpusim.jobs.sweeps import connection
 from gpusim.jobs.sweeps.results import SweepResults
+from gpusim.model.errors import RunError
 from tests.experiments import (
     FLYAWAY,
     SET_SMALL,

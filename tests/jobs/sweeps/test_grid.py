@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpusim.core.errors import GpusimError
 from gpusim.jobs.sweeps.grid import checked_axes
+from gpusim.model.errors import GpusimError
 from gpusim.models import MODELS
 
 PPS = MODELS["pps"].params()

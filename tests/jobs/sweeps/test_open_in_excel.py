@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import gpusim
-from gpusim.core.errors import RunError
-from gpusim.io import open_elsewhere
-from gpusim.io.table import Table
+from gpusim.files import open_elsewhere
+from gpusim.files.table import Table
 from gpusim.jobs.sweeps.results import SweepResults
+from gpusim.model.errors import RunError
 from tests.experiments import SMALL, read_numbers, read_rows
 from tests.platforms import WINDOWS
 

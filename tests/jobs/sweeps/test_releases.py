@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import gpusim
-from gpusim.core.params import param
 from gpusim.jobs.sweeps import results, sidecar
-from gpusim.models import TUNED
+from gpusim.model.params import Param
+from gpusim.models import MODELS
 from tests.experiments import ROOT, read_rows
 
 SWEEPS = {
@@ -87,11 +87,18 @@ def test_each_rows_release_is_recorded_through_further_releases(monkeypatch):
     assert stored("pps")["other_releases"] == {"7.0.0": [{"beta": 17, "seed": 7}]}
 
 
-def test_new_parameter_counts_only_when_it_leaves_its_default(monkeypatch):
-    class Later(TUNED["pps"].params):
-        drift: tuple[float, float] = param((0.0, 0.0), "A parameter that 1.0.0 lacked")
+def replace_pps(monkeypatch, later):
+    monkeypatch.setattr("gpusim.models._rule", lambda name: later)
 
-    monkeypatch.setitem(TUNED, "pps", replace(TUNED["pps"], params=Later))
+
+def test_new_parameter_counts_only_when_it_leaves_its_default(monkeypatch):
+    pps = MODELS["pps"]
+
+    class Later(pps.params):
+        drift: tuple[float, float] = Param((0.0, 0.0), meaning="A parameter that 1.0.0 lacked")
+
+    monkeypatch.setitem(pps.rule.attributes, "drift", "drift")
+    replace_pps(monkeypatch, replace(pps, params=Later))
     assert len(resume("pps.toml")) == 2
     with pytest.raises(gpusim.GpusimError, match=r"drift \(\[0.0, 0.0\] there, \[1.0, 0.0\] here"):
         resume("pps.toml", drift=(1, 0))
@@ -121,13 +128,13 @@ def test_table_keeps_the_default_of_a_new_parameter_that_its_preset_now_sets(mon
 
 
 def test_new_measures_go_after_all_columns_and_are_nan_in_old_rows(monkeypatch):
-    pps, header, first = TUNED["pps"], *Path("pps.csv").read_text().splitlines()[:2]
+    pps, header, first = MODELS["pps"], *Path("pps.csv").read_text().splitlines()[:2]
     later = replace(
         pps,
         measures={**pps.measures, "one": "", "two": ""},
         measure=lambda *arguments: pps.measure(*arguments) | {"one": 1, "two": 2},
     )
-    monkeypatch.setitem(TUNED, "pps", later)
+    replace_pps(monkeypatch, later)
     Path("pps.csv").write_text(f"{header},Notes\n{first},mine\n")
     with pytest.warns(UserWarning, match="its rows have no one, two"):
         old, new = resume("pps.toml")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import gpusim
-from gpusim.io.preset_file import preset_from_document
+from gpusim.files.preset_file import preset_from_document
 from gpusim.jobs.sweeps.runner import Runner
 from gpusim.models import MODELS
 from tests.experiments import FLYAWAY, SET_SMALL, SMALL, python_process, read_numbers, read_rows

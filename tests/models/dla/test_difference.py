@@ -5,7 +5,7 @@ import math
 import pytest
 
 import gpusim
-from gpusim.core.arrays import checked_arrays
+from gpusim.model.arrays import checked_arrays
 from gpusim.models.dla import MODEL
 
 STRAIGHT = {"motion": "ballistic", "rate": 20}

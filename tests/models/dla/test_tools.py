@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.interaction import Line
+from gpusim.model.interaction import Line
 from gpusim.models.dla.tools import INSPECTOR
 from tests.models import strokes
 from tests.models.dla.test_measures import TREE

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.errors import StepError
+from gpusim.model.errors import StepError
 from gpusim.models.gravity import adaptive
 from tests.helpers import assert_same_state
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.edits import Stroke
+from gpusim.model.edits import Stroke
 from gpusim.models.gravity import orbit_search
 
 TIMES = np.linspace(0, math.tau, 50, endpoint=False)

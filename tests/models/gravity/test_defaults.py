@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.errors import StepError
+from gpusim.model.errors import StepError
 from gpusim.models.gravity.params import MAX_ADAPTIVE_BODIES
 from tests.helpers import assert_same_state
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.model import Clock
 from gpusim.gpu.tree import DEFAULT_THETA
+from gpusim.model.model import Clock
 from gpusim.models.gravity import MODEL
 from tests.helpers import LEAPFROG
 

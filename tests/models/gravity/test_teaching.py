@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.edits import Assign, Stroke
-from gpusim.core.interaction import Circle, Label, Line
-from gpusim.core.work import finish
+from gpusim.model.edits import Assign, Stroke
+from gpusim.model.interaction import Circle, Label, Line
+from gpusim.model.work import finish
 from gpusim.models.gravity import MODEL
-from gpusim.session.forecast import Forecast
+from gpusim.run.forecast import Forecast
 from tests.helpers import assert_same_state
 
 PAIR = {"position": [[-10, 0], [30, 0]], "velocity": [[0, -1], [0, 3]], "mass": [30, 10]}

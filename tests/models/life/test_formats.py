@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import gpusim
-from gpusim.io.preset_file import MAX_FILE_BYTES
+from gpusim.files.preset_file import MAX_FILE_BYTES
 from gpusim.models.life.formats import FORMATS
 from gpusim.models.life.params import decoded
 from gpusim.models.life.pattern import BATCH

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.palettes import linear_light
+from gpusim.model.palettes import linear_light
 
 # Half of full brightness is below the tone curve's knee, so light stays linear.
 PLAIN = {"palette": "#ffffff", "background": "#000000", "glow": 0, "exposure": 0.5, "fade": 1}

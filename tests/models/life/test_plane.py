@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpusim
-from gpusim.core import boards
-from gpusim.core.edits import Stroke
-from gpusim.core.errors import StepError
+from gpusim.model import boards
+from gpusim.model.edits import Stroke
+from gpusim.model.errors import StepError
 from gpusim.models.life import plane
 from tests.helpers import assert_same_state
 from tests.models.life.golly import golly, live_cells, needs_golly

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.edits import Stroke
+from gpusim.model.edits import Stroke
 from gpusim.models.life.stamps import stamps
 
 # Cells, period, and the move (x, y) in a period.

@@ -8,10 +8,10 @@ LIVE_CHANGES = [{"repulsion_force": 2}, {"g": 2}]
 
 # (right, wrong) shader text: `compare` has to catch each.
 WRONG_SHADERS = [
-    ("other.w == 0.0 && squared <", "squared <"),
-    ("squared < repulsion_radius *", "squared < 0.95 * repulsion_radius *"),
-    ("1.0 / max_distance", "1.001 / max_distance"),
-    ("if (body.w != 0.0) return;", ""),
+    (" && (!near_pinned)", ""),
+    ("< self_repulsion_radius", "< 0.97 * self_repulsion_radius"),
+    ("self_max_distance))", "1.001 * self_max_distance))"),
+    ("me_pinned ? me_velocity : ", ""),
 ]
 
 # Property tests draw each parameter from its whole declared range, but none above these.

@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.model import Clock
-from gpusim.models.movers import MODEL
+from gpusim.model.model import Clock
+from gpusim.models import MODELS
+from tests.helpers import assert_steps_as_written_by_hand
+from tests.models.movers import reference
 from tests.models.strokes import brushed
+
+MODEL = MODELS["movers"]
 
 
 def pair(backend, distance, pinned=False, **params):
@@ -32,6 +36,13 @@ def test_forces_by_hand(backend, distance, pinned, force):
     velocity = np.array([[0, force / 4], [0, 0 if pinned else -force / 100]])
     assert sim.state["velocity"] == pytest.approx(velocity, rel=1e-5)
     assert sim.state["position"] == pytest.approx(velocity + np.array([[0, 0], [0, distance]]))
+
+
+@pytest.mark.parametrize("name", ["lace", "swarm"])
+def test_steps_match_the_rule_written_by_hand(name):
+    sim = gpusim.Simulation(f"movers/{name}")
+    sim.step(50)
+    assert_steps_as_written_by_hand(sim, reference.step, 15, {}, 2e-4)
 
 
 def test_an_attractor_never_moves_even_with_a_velocity(backend):

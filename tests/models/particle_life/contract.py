@@ -15,10 +15,10 @@ LIVE_CHANGES = [
 
 # (right, wrong) shader text: `compare` has to catch each.
 WRONG_SHADERS = [
-    ("int(self.z) * species_count", "int(self.z)"),
-    ("r > high ||", "r > 0.995 * high ||"),
-    ("(r + 2.0)", "(r + 2.01)"),
-    ("self.xy + velocity", "self.xy + kept * velocity"),
+    ("row * bundle.z + column", "column"),
+    ("(high_1 < r_1)", "(0.995 * high_1 < r_1)"),
+    ("(r_1 + 2.0)", "(r_1 + 2.01)"),
+    ("me_position + velocity_1", "me_position + 0.95 * velocity_1"),
 ]
 
 # Property tests draw each parameter from its whole declared range, but none above these.

@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import gpusim
-from gpusim.models.particle_life.params import MAX_RADIUS, MAX_SIDE
+from gpusim.models.particle_life import MAX_RADIUS, MAX_SIDE
 
 
 def powers_of_ten(low, high):

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.core.model import Clock
-from gpusim.models.particle_life import MODEL, reference, tools
-from tests.helpers import assert_same_state
+from gpusim.model.model import Clock
+from gpusim.models import MODELS
+from tests.helpers import assert_same_state, assert_steps_as_written_by_hand
+from tests.models.particle_life import reference
 from tests.models.strokes import brushed
 
+MODEL = MODELS["particle-life"]
 CLASSIC = "particle-life/balanced"
 MATRICES = {
     "attraction": [[-0.5, 0.2], [-0.1, 0.0]],
@@ -91,6 +93,8 @@ def test_gpu_matches_the_reference_with_nothing_symmetric(boundary, flat_force, 
     report = gpusim.compare(sim, steps=25)
     print(f"error {report.max_error:.1e} of {report.tolerance:.0e}, {report.borderline} borderline")
     assert report.passed
+    periods = {"position": size if boundary == "wrap" else None}
+    assert_steps_as_written_by_hand(sim, reference.step, 10, periods, 2e-4)
 
 
 def test_rounding_excuses_only_a_pair_on_a_threshold():
@@ -157,7 +161,7 @@ def test_matrices_are_drawn_as_described():
     assert (low.min(), low.max(), high.min(), high.max()) == pytest.approx(
         (10, 20, 20, 70), abs=0.2
     )
-    assert sim.state["velocity"].std() == pytest.approx(reference.START_SPEED, rel=0.03)
+    assert sim.state["velocity"].std() == pytest.approx(0.2, rel=0.03)
     sim.set(count=7)
     np.testing.assert_array_equal(sim.state["attraction"], attraction)
 
@@ -208,7 +212,7 @@ def test_brush_attracts_and_repels_within_its_reach(inverted, sign):
 def test_inspector_shows_the_pull_that_the_step_applies(boundary):
     sim = gpusim.Simulation(CLASSIC, width=300, height=300, friction=0, boundary=boundary)
     before = sim.state
-    inspection = tools.explain(sim.params, before, [7])
+    inspection = MODEL.inspector.explain(sim.params, before, [7])
     sim.step()
     pull = sim.state["velocity"][7] - before["velocity"][7]
     arrow = np.diff(inspection.shapes[-1].points, axis=0)[0]

@@ -20,7 +20,7 @@ def lone(position, velocity=(0, 0), **params):
 def density_along_walls(name, boundary):
     """In each band, over the density of the rest of the world, from step 1,500 to 1,800."""
     with gpusim.Simulation(name, boundary=boundary) as sim:
-        world, gaps = np.array(sim.params.world), []
+        world, gaps = np.array([sim.params.width, sim.params.height]), []
         sim.step(1500)
         for _ in range(10):
             sim.step(30)
@@ -63,7 +63,7 @@ def test_a_move_longer_than_the_world_ends_inside_it(backend):
 
 
 def test_compare_catches_a_wrong_push(break_shader):
-    break_shader("near * near - far * far", "near * near - 0.99 * far * far")
+    break_shader("(self_margin_push *", "(0.99 * self_margin_push *")
     sim = gpusim.Simulation("particle-life/balanced", boundary="soft")
     assert not gpusim.compare(sim, steps=3).passed
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.models.particle_life.params import MATRICES
+from tests.models.particle_life.reference import MATRICES
 
 WRITTEN = "particle-life/serpents"  # its three matrices are 6 x 6
 

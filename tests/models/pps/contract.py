@@ -13,9 +13,9 @@ LIVE_CHANGES = [
 
 # (right, wrong) shader text: `compare` has to catch each.
 WRONG_SHADERS = [
-    ("facing.x * offset.y >= facing.y * along_x", "facing.x * offset.y <= facing.y * along_x"),
+    ("* offset.y));", "* -offset.y));"),
     ("squared < reach * reach", "squared < 0.995 * reach * reach"),
-    ("speed * direction(heading)", "1.001 * speed * direction(heading)"),
+    ("(self_speed *", "(1.001 * self_speed *"),
 ]
 
 # Property tests draw each parameter from its whole declared range, but none above these.

@@ -8,8 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpusim
-from gpusim.models.pps import MODEL
-from tests.helpers import assert_same_state
+from gpusim.models import MODELS
+from tests.helpers import assert_same_state, assert_steps_as_written_by_hand
+from tests.models.pps import reference
+
+MODEL = MODELS["pps"]
 
 # Single steps computed by the Observable notebook "Primordial Particle System".
 NOTEBOOK = json.loads(Path(__file__).with_name("pps-notebook.json").read_text())
@@ -34,6 +37,15 @@ def test_step_matches_the_notebook(case, backend):
     assert state["neighbors"].tolist() == after["neighbors"]
     assert angle_between(state["heading"], after["heading"]).max() < 2e-6
     np.testing.assert_allclose(state["position"], after["position"], rtol=0, atol=2e-4)
+
+
+@pytest.mark.parametrize("start", ["random", "point"])
+@pytest.mark.parametrize("boundary", ["wrap", "open"])
+def test_steps_match_the_rule_written_by_hand(boundary, start):
+    world = {"width": 61, "height": 47, "boundary": boundary, "start": start}
+    sim = gpusim.Simulation("pps/paper", count=401, alpha=117.3, beta=-4.1, **world)
+    periods = {"heading": math.tau, "position": (61, 47) if boundary == "wrap" else None}
+    assert_steps_as_written_by_hand(sim, reference.step, 25, periods, 2e-5)
 
 
 @pytest.mark.parametrize(("boundary", "neighbors"), [("wrap", 1), ("open", 0)])

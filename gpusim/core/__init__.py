@@ -1,1 +1,0 @@
-"""The records that all layers share: model, parameter, array, preset, look, edit, errors."""

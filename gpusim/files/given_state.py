@@ -1,0 +1,110 @@
+"""All that `state=` takes: arrays, a DataFrame, or the path of a table or of a picture."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from gpusim.files.columns import NAME, Columns, changes_from, column_names, has_names, state_from
+from gpusim.files.ink import INK_FILES, read_ink
+from gpusim.files.output import checked_path
+from gpusim.files.particle_table import ColumnFinder
+from gpusim.model.arrays import State
+from gpusim.model.errors import GpusimError, about
+from gpusim.model.ink import Ink
+from gpusim.model.names import names_of
+from gpusim.model.params import known_keys, known_name
+from gpusim.model.preset import Preset
+
+GivenState: TypeAlias = Any  # a Mapping, a path, or a DataFrame of any library
+
+
+class InkStart(NamedTuple):
+    ink: Ink
+
+
+def read_state(given: GivenState, preset: Preset, params: Mapping[str, Any]) -> GivenState:
+    """A table as `Columns` and a picture as `InkStart`, which need no file. Arrays stay."""
+    is_path = isinstance(given, str | os.PathLike)
+    if not (is_path or hasattr(given, "columns") or _is_columns(given, preset)):
+        return given
+    bare = _bare(preset, params)
+    finder, arrays = ColumnFinder(bare.model, bare.params), bare.model.arrays
+    if not is_path:
+        with about("the table"):
+            for name in map(str, given.columns if hasattr(given, "columns") else given):
+                if known_name(name, arrays) in arrays and not finder.name_of(name):
+                    raise GpusimError(
+                        f"{name} is an array among columns; give one kind or the other"
+                    )
+            return finder.in_frame(given)
+    with about(path := checked_path(given)):
+        if path.suffix.lower() in bare.model.formats:
+            raise GpusimError("this is a pattern and no table; open it in place of the preset")
+        is_picture = path.suffix.lower() in INK_FILES
+        return InkStart(read_ink(path)) if is_picture else finder.in_file(path)
+
+
+def resolved_state(
+    given: GivenState, preset: Preset, params: Mapping[str, Any], seed: int | None = None
+) -> tuple[Any, Mapping[str, Any]]:
+    """The arrays that `given` stands for, and `params` with any that it sets, such as the names."""
+    given = read_state(given, preset, params)
+    if not isinstance(given, Columns | InkStart):
+        return given, params
+    bare = _bare(preset, params, seed)
+    named = known_keys(params, bare.params.declared(), "parameter")
+    if isinstance(given, InkStart):
+        named.pop("count", None)  # the particles set it
+        return bare.model.from_ink(bare.params, given.ink, np.random.default_rng(bare.seed)), named
+    with about(given.source):
+        has_positions = column_names(bare.model)["position"][0] in given.values
+        if "position" in preset.state and not has_positions:  # it is about the preset's particles
+            state, implied = changes_from(bare.model, preset.params, given, preset.first_state())
+        else:
+            state, implied = state_from(bare.model, bare.params, given)
+    return state, implied | named
+
+
+def edited_state(
+    given: GivenState, preset: Preset, params: Mapping[str, Any], get_state: Callable[[], State]
+) -> tuple[Any, Mapping[str, Any]]:
+    """As `resolved_state`, for a run that has begun."""
+    given = read_state(given, preset, params)
+    if isinstance(given, InkStart):  # they are other particles, so no old value is missed
+        params = {"names": "", **params} if names_of(preset.params) else params
+        arrays, params = resolved_state(given, preset, params)
+        whole = _bare(preset, params).with_overrides(state=arrays).first_state()
+        return {
+            n: values for n, values in whole.items() if not preset.model.arrays[n].table
+        }, params
+    bare = _bare(preset, params) if isinstance(given, Columns) else None
+    if bare is None or bare.model is not preset.model:
+        return resolved_state(given, preset, params)
+    with about(given.source):
+        state, implied = changes_from(bare.model, bare.params, given, get_state())
+    return state, implied | known_keys(params, bare.params.declared(), "parameter")
+
+
+def without_particles(preset: Preset) -> Preset:
+    """Without those that it places itself, and without their names."""
+    state = {
+        n: values for n, values in preset.state.items() if n not in preset.model.particle_arrays
+    }
+    params = preset.params.with_values({"names": ""}) if has_names(preset.model) else preset.params
+    return replace(preset, state=state, params=params)
+
+
+def _bare(preset: Preset, params: Mapping[str, Any], seed: int | None = None) -> Preset:
+    return replace(preset, state={}).with_overrides(params=params, seed=seed)
+
+
+def _is_columns(given: object, preset: Preset) -> bool:
+    """Whether it is a dict as `sim.table()` gives it."""
+    arrays = preset.model.arrays
+    return isinstance(given, Mapping) and any(
+        (name := known_name(key, arrays)) in ("x", "vx", "position_x", NAME) and name not in arrays
+        for key in given
+    )

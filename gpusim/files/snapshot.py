@@ -1,0 +1,215 @@
+"""A run saved part-way, as a plain `.npz` with no pickle."""
+
+import math
+import zipfile
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.lib import format as npy
+
+from gpusim.files.output import atomic_write
+from gpusim.files.preset_file import parse_toml, preset_from_document, preset_text
+from gpusim.files.stored_history import HISTORY, history_entries, read_history
+from gpusim.files.stored_trails import TRAILS, read_trails
+from gpusim.model.arrays import State, axis_lengths, checked_arrays
+from gpusim.model.errors import GpusimError, warn
+from gpusim.model.history import History
+from gpusim.model.last_edit import Baseline, LastEdit
+from gpusim.model.model import Model
+from gpusim.model.preset import Preset
+from gpusim.model.release import RELEASE
+
+FORMAT = 3
+MAX_UNPACKED_BYTES = 2**32  # bytes, unpacked
+START = "start."  # prefix of the preset's own starting arrays, which a restart needs
+LAST_EDIT = "last_edit."  # prefix of its step and time, and of the measures then
+# Names that an array can't have as an entry: the snapshot's own, and arguments of `np.savez`.
+TAKEN = {"format", "release", "backend", "device", "steps", "preset", "file", "allow_pickle"}
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a preset has run, and where."""
+
+    state: State
+    steps: int
+    backend: str
+    device: str
+    history: History | None = None  # that leads here, and may go farther
+    release: str = RELEASE
+    at_start: bool = False  # of that history, before any of its edits
+    trails: State = field(default_factory=dict)
+    last_edit: LastEdit | None = None
+
+    @property
+    def is_preset_alone(self) -> bool:
+        """Whether it is a seeded start with no edit of the run, so that its start may change."""
+        history = self.history
+        if history is None or not (self.at_start and history.seeded):
+            return False
+        return not any(entry.changes_run for entry in history.entries)
+
+    def history_on(self, backend: str, device: str) -> History | None:
+        """A copy, with a note of where it was made if that device would round differently."""
+        if self.history is None:
+            return None
+        history = self.history.with_start()
+        made_on = self.device or device  # a picture names none, unless it was asked to
+        is_here = (backend, device, RELEASE) == (self.backend, made_on, self.release)
+        if not (is_here or history.made_elsewhere) and history.end > history.start.place.step:
+            history.made_elsewhere = f"{self.device or self.backend} by gpusim {self.release}"
+        return history
+
+
+def write_snapshot(path: Path, preset: Preset, progress: Progress) -> None:
+    entries: dict[str, Any] = {
+        "format": FORMAT,
+        "release": RELEASE,
+        "backend": progress.backend,
+        "device": progress.device,
+        "steps": progress.steps,
+        "preset": preset_text(replace(preset, state={})),
+        **{START + name: values for name, values in preset.state.items()},
+        **{_entry_name(name): values for name, values in progress.state.items()},
+        **{TRAILS + name: values for name, values in progress.trails.items()},
+    }
+    if (last := progress.last_edit) is not None:
+        numbers = {"step": last.step, "time": float(last.time)}
+        numbers |= {name: float(value) for name, value in (last.baseline.measures or {}).items()}
+        entries |= {LAST_EDIT + name: number for name, number in numbers.items()}
+    history = progress.history
+    if history is not None and (history.entries or history.end > history.start.place.step):
+        whole = entries | history_entries(history)
+        size = sum(getattr(values, "nbytes", 0) for values in whole.values())
+        if size >= MAX_UNPACKED_BYTES - 2**27:
+            raise GpusimError(
+                f"{path}: with its history it would be too large to open again; "
+                "sim.copy(plain=True).save(...) leaves that out"
+            )
+        entries = whole
+    with atomic_write(path) as file:
+        np.savez(file, **entries)
+
+
+def read_snapshot(path: Path, model: Model[Any] | None = None) -> tuple[Preset, Progress]:
+    with path.open("rb") as file:
+        entries = read_entries(file, MAX_UNPACKED_BYTES)
+    if (version := _scalar(entries, "format", int)) > FORMAT:
+        raise GpusimError(
+            f"it has the newer format {version}, and gpusim {RELEASE} reads up to {FORMAT}; "
+            "upgrade gpusim to open it"
+        )
+    document = parse_toml(_scalar(entries, "preset", str).encode(errors="replace"))
+    if version == 1 and document.get("model") == "gravity":  # it knew no other way to merge
+        document["params"] = {"merge_by": "position"} | document.get("params", {})
+    start = {key.removeprefix(START): entries[key] for key in entries if key.startswith(START)}
+    preset = preset_from_document(path.stem, document | {"state": start}, model)
+
+    arrays = preset.model.arrays
+    if missing := [name for name in arrays if _entry_name(name) not in entries]:
+        raise GpusimError(f"it lacks the array {missing[0]!r}")
+    state = checked_arrays(arrays, {name: entries[_entry_name(name)] for name in arrays})
+    axis_lengths(arrays, state)
+    steps, backend = _scalar(entries, "steps", int), _scalar(entries, "backend", str)
+    if steps < 0:
+        raise GpusimError(f"its step count is {steps}")
+    history = None
+    if any(key.startswith(HISTORY) for key in entries):
+        try:
+            history = _history_of(entries, preset, steps, preset.model if model else None)
+        except GpusimError:
+            if document.get("digest", "") == preset.model.digest:
+                raise
+            warn(f"{path}: its history doesn't fit the changed model, so it begins anew")
+    device, release = _scalar(entries, "device", str), str(entries.get("release"))
+    return preset, Progress(
+        state,
+        steps,
+        backend,
+        device,
+        history,
+        release,
+        trails=read_trails(entries),
+        last_edit=_last_edit(entries, preset, steps),
+    )
+
+
+def _last_edit(entries: State, preset: Preset, steps: int) -> LastEdit | None:
+    if LAST_EDIT + "step" not in entries:
+        return None
+    step = _scalar(entries, LAST_EDIT + "step", int)
+    time = _scalar(entries, LAST_EDIT + "time", float)
+    if not (0 <= step <= steps and math.isfinite(time)):
+        raise _damaged(LAST_EDIT + "step")
+    rule, measures = preset.model.conservation, None
+    if rule is not None and any(LAST_EDIT + name in entries for name in preset.model.measures):
+        names = (name for name in preset.model.measures if name != rule.measure)
+        measures = {name: _scalar(entries, LAST_EDIT + name, float) for name in names}
+    return LastEdit(step, time, Baseline(measures))
+
+
+def _history_of(entries: State, preset: Preset, steps: int, model: Model[Any] | None) -> History:
+    history = read_history(entries, preset.name, model)
+    first = history.start.preset
+    if (
+        (first.model.name, first.seed) != (preset.model.name, preset.seed)
+        or first.changed_start_params(preset)
+        or not history.start.place.step <= steps <= history.end
+    ):
+        raise GpusimError("its history is damaged: it is that of another run")
+    return history.with_start(preset=replace(first, keys=preset.keys))
+
+
+def _entry_name(array: str) -> str:
+    return f"state.{array}" if array in TAKEN or "." in array else array
+
+
+def read_entries(file: BinaryIO, largest: int) -> State:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if sum(member.file_size for member in archive.infolist()) > largest:
+                raise GpusimError(f"it unpacks to more than {largest / 2**30:g} GiB")
+            # Checksums come first, because a damaged header may still describe some array.
+            if (damaged := archive.testzip()) is not None:
+                raise _damaged(damaged)
+            return {
+                name.removesuffix(".npy"): _read_array(archive, name) for name in archive.namelist()
+            }
+    except GpusimError:
+        raise
+    except MemoryError:
+        raise GpusimError("it is damaged, or too large for the memory that is free") from None
+    except Exception:  # zipfile and each of its decompressors have errors of their own
+        raise GpusimError("it is truncated, damaged or not a snapshot") from None
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> Any:
+    """The header has to account for every byte, which is checked before memory is allocated."""
+    with archive.open(name) as member:
+        try:
+            is_first_format = npy.read_magic(member) == (1, 0)
+            header = npy.read_array_header_1_0 if is_first_format else npy.read_array_header_2_0
+            shape, _, dtype = header(member)
+        except Exception:  # the header is parsed as Python, which can fail in many ways
+            raise _damaged(name) from None
+        if dtype.hasobject:
+            raise GpusimError("it holds pickled objects, which gpusim never loads")
+        size = archive.getinfo(name).file_size - member.tell()
+        if not dtype.itemsize or math.prod(shape) * dtype.itemsize != size:
+            raise _damaged(name)
+        member.seek(0)
+        return npy.read_array(member)
+
+
+def _damaged(name: str) -> GpusimError:
+    return GpusimError(
+        f"it is damaged or not a snapshot: {name.removesuffix('.npy')!r} is unreadable"
+    )
+
+
+def _scalar(entries: State, name: str, kind: type) -> Any:
+    if name not in entries or entries[name].shape or not isinstance(entries[name].item(), kind):
+        raise GpusimError(f"it is not a gpusim snapshot: it has no valid {name!r} entry")
+    return entries[name].item()

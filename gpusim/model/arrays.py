@@ -1,0 +1,135 @@
+"""State is named arrays: their declarations, and the checking of arrays that users give."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpusim.model.errors import GpusimError
+from gpusim.model.params import known_keys
+
+State: TypeAlias = dict[str, NDArray[Any]]
+
+LARGEST = 1e36  # beyond this, single precision is about to overflow, and a run has blown up
+
+
+@dataclass(frozen=True)
+class Array:
+    """One array of a model's state.
+
+    An axis is a length or a name. Axes of one name have one length, and a name that is also a
+    parameter (`count`, `width`) ties the start to that parameter.
+    """
+
+    shape: tuple[int | str, ...]
+    dtype: type[np.generic]  # in the reference; the GPU may hold floats in single precision
+    meaning: str
+    least: float = -LARGEST
+    most: float = LARGEST
+    period: float | None = None  # values wrap around to lie from 0 up to this
+    table: bool = False  # part of the rule, not of a particle: edited in the panel, kept on saving
+    output: bool = False  # each step writes it, and none reads it
+    label: bool = False  # it only tells particles apart, and no step depends on it
+    accepts_flat: bool = False  # (n, 2) stands for (n, 3) with z = 0
+    unique: bool = False  # no two particles share a value; a new one takes the next number
+    refers_to_rows: bool = False  # its values are rows, or -1, and follow them when others go
+
+
+class SavedState:
+    """The arrays of some step, which nothing changes any more."""
+
+    def __init__(self, state: State) -> None:
+        self._state, self.nbytes = state, sum(values.nbytes for values in state.values())
+
+    def read(self) -> State:
+        return self._state
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SavedState, (self.read(),)
+
+
+def in_declared_types(declared: Mapping[str, Array], state: State) -> State:
+    return {name: values.astype(declared[name].dtype, copy=False) for name, values in state.items()}
+
+
+def checked_arrays(declared: Mapping[str, Array], given: Mapping[str, Any]) -> State:
+    """Copies of the given arrays in their declared types, each one valid by itself."""
+    named = known_keys(given, declared, "array")
+    return {name: _checked(name, values, declared[name]) for name, values in named.items()}
+
+
+def axis_lengths(declared: Mapping[str, Array], state: State) -> dict[str, int]:
+    """The length of each named axis, refusing arrays that disagree."""
+    first_seen: dict[str, tuple[str, int]] = {}
+    for name, values in state.items():
+        for axis, length in zip(declared[name].shape, values.shape, strict=True):
+            if isinstance(axis, str):
+                other, expected = first_seen.setdefault(axis, (name, length))
+                if length != expected:
+                    raise GpusimError(
+                        f"the arrays disagree on {axis}: {other} has {expected}, {name} {length}"
+                    )
+    return {axis: length for axis, (_, length) in first_seen.items()}
+
+
+def arrays_that_fit(declared: Mapping[str, Array], state: State, lengths: dict[str, int]) -> State:
+    """Those of `state` whose named axes agree with `lengths`."""
+    return {
+        name: values
+        for name, values in state.items()
+        if all(
+            lengths.get(axis, n) == n for axis, n in axis_lengths(declared, {name: values}).items()
+        )
+    }
+
+
+def as_numbers(name: str, given: Any) -> NDArray[Any]:
+    try:
+        values = np.asarray(given)
+    except ValueError:
+        raise GpusimError(f"{name} is ragged: its rows differ in length") from None
+    if values.dtype.kind == "c":
+        raise GpusimError(f"{name} is complex; give its abs(...), or its .real and .imag")
+    if values.dtype.kind not in "biuf":
+        raise GpusimError(f"{name} should hold numbers only")
+    return values
+
+
+def _checked(name: str, given: Any, array: Array) -> NDArray[Any]:
+    values = as_numbers(name, given)
+    if values.shape == (0,):
+        values = values.reshape([0 if isinstance(axis, str) else axis for axis in array.shape])
+    if array.accepts_flat and values.ndim == 2 and values.shape[1] == 2:
+        values = np.pad(values, ((0, 0), (0, 1)))
+    if values.ndim != len(array.shape) or any(
+        isinstance(axis, int) and axis != length
+        for axis, length in zip(array.shape, values.shape, strict=True)
+    ):
+        wanted = ", ".join(map(str, array.shape))
+        raise GpusimError(f"{name} has shape {values.shape}; it should be ({wanted})")
+    if values.size:
+        _check_values(name, values, array)
+    return values.astype(array.dtype)
+
+
+def _check_values(name: str, values: NDArray[Any], array: Array) -> None:
+    least, most = values.min().item(), values.max().item()
+    if not np.isfinite([float(least), float(most)]).all():
+        raise GpusimError(f"{name} holds NaN or an infinity")
+    low, high = array.least, array.most
+    if array.dtype is np.bool_:
+        low, high = 0, 1
+    elif issubclass(array.dtype, np.integer):
+        low, high = max(low, np.iinfo(array.dtype).min), min(high, np.iinfo(array.dtype).max)
+    if least < low or most > high:
+        stray = least if least < low else most
+        raise GpusimError(f"{name} holds {stray}; values should be between {low:g} and {high:g}")
+    if values.dtype.kind == "f" and not issubclass(array.dtype, np.floating) and (values % 1).any():
+        raise GpusimError(f"{name} should hold whole numbers")
+
+
+def in_3d(vectors: NDArray[Any]) -> NDArray[Any]:
+    """With z = 0, if they have none."""
+    return np.pad(vectors, ((0, 0), (0, 3 - vectors.shape[1])))

@@ -1,0 +1,57 @@
+"""Boards of cells on the endless plane, which grow by as much on one side as on the opposite one.
+
+A cell keeps the x and y that it has on the starting board of `width` by `height`.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpusim.model.errors import GpusimError
+
+MAX_SIDE = 16_384  # cells; the tallest texture that OpenGL 4.3 promises
+
+Board = NDArray[np.uint8]
+
+
+def corner(params: Any, shape: tuple[int, ...]) -> tuple[int, int]:
+    """The x and y of the top left cell of a board with that (height, width)."""
+    return (params.width - shape[1]) // 2, (params.height - shape[0]) // 2
+
+
+def is_grown(params: Any, shape: tuple[int, ...]) -> bool:
+    """Whether the starting board of an endless plane can grow into one of that shape."""
+    gains = shape[0] - params.height, shape[1] - params.width
+    return params.boundary == "open" and all(gain >= 0 and gain % 2 == 0 for gain in gains)
+
+
+def padded(board: Board, rows: int, columns: int) -> Board:
+    """The board with that many dead rows above and below it, and columns on either side."""
+    if (side := max(len(board) + 2 * rows, board.shape[1] + 2 * columns)) > MAX_SIDE:
+        raise GpusimError(f"a board's side of {side:,} is past the limit of {MAX_SIDE:,} cells")
+    return np.pad(board, ((rows, rows), (columns, columns)))
+
+
+def painted(
+    params: Any, board: Board, x: NDArray[np.intp], y: NDArray[np.intp], alive: Any
+) -> Board:
+    """A copy of the board with those cells set, which grows if any of them lies outside it."""
+    left, top = corner(params, board.shape)
+    rows, columns = (
+        max(-int(places.min(initial=0)), int(places.max(initial=0)) + 1 - side, 0)
+        for places, side in zip((y - top, x - left), board.shape, strict=True)
+    )
+    board = padded(board, rows, columns)
+    board[y - top + rows, x - left + columns] = alive
+    return board
+
+
+def aligned(first: Board, second: Board) -> tuple[Board, Board]:
+    """Two boards about one center, each padded to the larger width and height."""
+    shape = np.maximum(first.shape, second.shape)
+    one, other = (
+        np.pad(board, [(gain // 2, gain - gain // 2) for gain in shape - board.shape])
+        for board in (first, second)
+    )
+    return one, other

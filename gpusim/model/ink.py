@@ -1,0 +1,29 @@
+"""The ink of a picture as places in a world."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ink: TypeAlias = NDArray[np.float32]  # of each pixel, from 0 to 1, with the top row first
+
+USUAL_COUNT = 2000  # for a preset that starts empty
+
+
+def scattered(ink: Ink, count: int, sides: Any, random: np.random.Generator) -> NDArray[np.float64]:
+    """Offsets from the middle of a picture that is fitted into those sides, with y up."""
+    count, total = count or USUAL_COUNT, np.cumsum(ink, dtype=np.float64)
+    shares = (random.permutation(count) + random.random(count)) / count  # evenly, without clumps
+    rows, columns = np.divmod(np.searchsorted(total, shares * total[-1], "right"), ink.shape[1])
+    pixels, size = np.column_stack([columns, rows]) + random.random((count, 2)), ink.shape[::-1]
+    return (pixels - np.divide(size, 2)) * (1, -1) * np.divide(sides, size).min()
+
+
+def as_cells(ink: Ink, scale: float) -> NDArray[np.bool_]:
+    """With that many cells to a pixel's side, but at most one. Thin lines survive the shrinking."""
+    from PIL import Image
+
+    if scale < 1:
+        height, width = (max(int(side * scale), 1) for side in ink.shape)
+        ink = np.asarray(Image.fromarray(ink).resize((width, height), Image.Resampling.BOX))
+    return ink >= ink.max() / 2

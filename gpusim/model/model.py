@@ -1,0 +1,325 @@
+"""A model is a record of small parts. This is all that the rest of gpusim knows of one."""
+
+import math
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpusim.model.arrays import Array, SavedState, State
+from gpusim.model.edits import StateEdit
+from gpusim.model.errors import GpusimError, RunError, StepError
+from gpusim.model.ink import Ink
+from gpusim.model.interaction import Annotations, Brush, Inspector, Readout, Viewpoints
+from gpusim.model.look import Look
+from gpusim.model.mutation import mutated_numbers
+from gpusim.model.params import Params
+from gpusim.model.picture import Picture, Values
+from gpusim.model.scaling import same_density
+from gpusim.model.work import Work
+
+P = TypeVar("P", bound=Params)
+
+Measures: TypeAlias = dict[str, float]
+
+STEP_NUMBERS = 2**31  # shaders count steps modulo this
+
+
+class Clock(NamedTuple):
+    """All that a step's randomness may depend on."""
+
+    seed: int
+    steps: int  # taken so far
+
+
+class Difference(NamedTuple):
+    """How the GPU's result of one step differs from the reference's."""
+
+    error: float  # infinite where a discrete outcome is wrong
+    tolerance: float
+    borderline: int = 0  # particles whose other outcome is shown to depend on rounding
+
+    @property
+    def ratio(self) -> float:
+        """The error over the tolerance. NaN counts as infinite."""
+        ratio = self.error / (self.tolerance or math.ulp(0))
+        return math.inf if math.isnan(ratio) else ratio
+
+
+class Drawable(ABC):
+    """What a model's picture may ask of one world."""
+
+    @property
+    @abstractmethod
+    def steps(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def particle_count(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def board_shape(self) -> tuple[int, int]:
+        """The height and the width of a board, which may have grown since the start."""
+
+    @abstractmethod
+    def read(self) -> State:
+        """Fresh copies, from which a new stepper would go on bit for bit."""
+
+    @abstractmethod
+    def view(self, name: str) -> Values:
+        """An array for drawing, where it lies. Views that are drawn together share a row order."""
+
+    def view_rows(self) -> Values | None:
+        """The row of each particle in the views, unless they are in order."""
+        return None
+
+
+class Stepper(Drawable):
+    """Holds a run's state on one backend.
+
+    Work that is dropped in the middle of a step leaves the stepper `busy`. `resume` finishes that
+    step, and comes before any other use.
+    """
+
+    failure: RunError | None = None  # why the run can't go on
+    _unfinished: Work[None] | None = None
+
+    @property
+    @abstractmethod
+    def finished(self) -> bool:
+        """Whether growth has ended."""
+
+    @property
+    def busy(self) -> bool:
+        return self._unfinished is not None
+
+    def resume(self) -> Work[None]:
+        if self._unfinished is not None:
+            for _ in self._unfinished:
+                yield
+            self._unfinished = None
+        self.raise_failure()
+
+    def raise_failure(self) -> None:
+        if self.failure is not None:
+            raise self.failure.with_traceback(None)
+
+    @abstractmethod
+    def step(self, count: int) -> Work[None]:
+        """Take that many steps, or fewer if growth ends. Their outcome may be known only later."""
+
+    def poll(self) -> None:
+        """Learn what is known by now of whether the run has blown up or ended. It never waits."""
+
+    def check(self) -> None:
+        """Learn that for certain, waiting for the steps if need be."""
+
+    @abstractmethod
+    def checkpoint(self) -> SavedState:
+        """What `read` would give, kept for later. It never waits."""
+
+    @abstractmethod
+    def tables(self) -> State:
+        """Those of `read` that are tables, at no cost."""
+
+    @abstractmethod
+    def largest(self, name: str) -> int:
+        """The largest value of an integer array, or -1 if it is empty."""
+
+    @abstractmethod
+    def measure(self) -> Work[dict[str, float]]: ...
+
+    def blow_ups(self) -> list[StepError | None]:
+        """For each world. This and the next three methods assume one, unless overridden."""
+        try:
+            self.check()
+            self.raise_failure()
+        except StepError as blow_up:
+            return [blow_up]
+        return [None]
+
+    def read_worlds(self) -> list[State]:
+        return [self.read()]
+
+    def measure_worlds(self) -> Work[list[dict[str, float]]]:
+        return [(yield from self.measure())]
+
+    def world(self, index: int) -> Drawable:
+        return self
+
+    def set_rule(self, params: Any, tables: State) -> bool:
+        """Change parameters and tables in place. False if that takes a new stepper instead."""
+        return False
+
+    def apply(self, edit: StateEdit) -> bool:
+        """Apply a checked edit in place. False if that takes a new stepper instead."""
+        return False
+
+
+@dataclass(frozen=True)
+class FileFormat(Generic[P]):
+    """A file type of the model's own.
+
+    `read(data, params)` gives a preset's keys and values, knowing the parameters that the user set.
+    """
+
+    read: Callable[[bytes, Mapping[str, Any]], dict[str, Any]]
+    write: Callable[[P, State, str, int], bytes] | None = None  # with the title and the step
+
+
+class Workload(NamedTuple):
+    """What `gpusim bench` times: a source at several sizes, counted in `unit`."""
+
+    title: str
+    source: "str | Model[Any]"
+    sizes: tuple[int, ...]  # rising; a slow device stops early
+    params: Callable[[int], Mapping[str, Any]]
+    settle: int  # steps before the timing, in which structure forms
+    unit: str = "particles"
+    grows: bool = False  # time the whole growth to that size rather than a step
+
+
+@dataclass(frozen=True)
+class Conservation:
+    """What a rule conserves. Each function takes the measures at a baseline, and those of now."""
+
+    measure: str  # that the engine fills in with `error`
+    error: Callable[[Measures, Measures], float]
+    applies: Callable[[Measures, Measures], bool]
+    has_drifted: Callable[[Any, Measures, Measures], bool]  # the parameters come first
+    explanation: Callable[[Any, Measures, Measures], str]  # of a drift, with the remedy
+    stops: Callable[[Any], bool]  # whether a drift ends the run; if not, it gives a warning
+
+
+def endless(params: Params, state: State, clock: Clock) -> bool:
+    """The `finished` of a model whose runs never end."""
+    return False
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Model(Generic[P]):
+    name: str
+    params: type[P]
+    arrays: Mapping[str, Array]
+    measures: Mapping[str, str]  # name: meaning
+    colorings: tuple[str, ...]  # the choices of `color_by`, the default first
+
+    # Every array of step 0, given those that the user supplied, which then replace them.
+    start: Callable[[P, np.random.Generator, State], State]
+    # The parameters that would restart a run, but do nothing to a start with those given arrays.
+    unused_by_start: Callable[[P, State], Collection[str]] = lambda params, given: ()
+    # Refuses a state that breaks the rule's assumptions, and puts others in their normal form.
+    validate_state: Callable[[P, State], State] = lambda params, state: state
+    step: Callable[[P, State, Clock], State]
+    # The state in arrays that are large enough for the next step, where they grow with the run.
+    with_room: Callable[[P, State, Clock], State] = lambda params, state, clock: state
+    measure: Callable[[P, State, Clock], dict[str, float]]
+    finished: Callable[[P, State, Clock], bool] = endless
+
+    time_step: Callable[[P], float] = lambda params: 1
+    conservation: Conservation | None = None
+    # Whether the reference computes that many particles under either backend.
+    on_cpu: Callable[[P, int], bool] = lambda params, count: False
+
+    # The unit of each array that has a known one, and of `g` in a model of Newton's gravity.
+    units: Callable[[P], Mapping[str, str]] = lambda params: {"heading": "radian"}
+    # The starting arrays that a picture stands for.
+    from_ink: Callable[[P, Ink, np.random.Generator], State]
+    # The keywords of `sim.add` as arrays, where some may say in other terms where particles go.
+    # It also takes the names of the parameters that the user chose.
+    placed: Callable[
+        [P, Callable[[], State], Mapping[str, Any], Collection[str]], Mapping[str, Any]
+    ] = lambda params, get_state, given, chosen: given
+    orbits: Callable[[P, State, object], State] | None = None  # as `sim.orbits`
+
+    # Changes to parameters that a bundled preset chose for a start that is no longer the run's.
+    # It takes the number of the user's own particles, or None for a generated start, and the names
+    # of the parameters that the user chose.
+    suit_start: Callable[[P, int | None, Collection[str]], Mapping[str, Any]] = (
+        lambda params, own, chosen: {}
+    )
+    # The parameters that are far off the scale of a state, each with the rest of a sentence on why.
+    out_of_scale: Callable[[P, State], dict[str, str]] = lambda params, state: {}
+
+    # The parameters of a run with that many times the particles, at the same density.
+    scaled: Callable[[P, float], dict[str, Any]] = same_density
+    # The number of particles or cells, if the run looks better with more of them; else 0.
+    scalable_count: Callable[[P], int] = lambda params: getattr(params, "count", 0)
+
+    # Random changes to the parameters of a rule that has no table, at a strength of about 1.
+    mutated: Callable[[P, np.random.Generator, float], dict[str, Any]] = mutated_numbers
+
+    # How far a twin's particle is moved, in spans of the particles. A rule that only counts who is
+    # within a radius needs more, since it notices nothing until a count changes.
+    nudge: float = 1e-5
+
+    # Which of some places can take a new particle, for brushes that skip the others.
+    has_room: Callable[[P, State, NDArray[np.float64]], NDArray[np.bool_]] = (
+        lambda params, state, position: np.ones(len(position), bool)
+    )
+
+    gpu: type[Any]  # its subclass of `gpu.passes.Passes`
+    # Compares the GPU's result with the reference's, given the state before and after its step.
+    difference: Callable[[P, State, State, Clock], Difference]
+    picture: Callable[[P, Look, Drawable, Clock], Picture]
+
+    # Presets and parameters that between them dispatch the kernels which the default one doesn't.
+    variants: Mapping[str, tuple[str, Mapping[str, Any]]] = field(default_factory=dict)
+    workloads: tuple[Workload, ...] = ()
+    brush: Brush | None = None
+    other_brush: Callable[[P], Brush | None] = lambda params: None  # that takes its place
+    inspector: Inspector | None = None
+    annotations: Annotations | None = None
+    viewpoints: Viewpoints | None = None
+    readout: Readout | None = None
+    aids: tuple[str, ...] = ()  # those of `look.AIDS` that its picture and the three above use
+    plotted_together: tuple[str, ...] = ()  # up to three measures of one unit, their total first
+    formats: Mapping[str, FileFormat[P]] = field(default_factory=dict)  # by suffix
+    # The error for a step that its passes, or the check for finite values, found to be bad.
+    bad_step: Callable[[P, int], StepError] = lambda params, step: StepError(step)
+
+    # A model in one file can be opened with no preset, and then these stand for one.
+    title: str = ""
+    description: str = ""
+    look: Mapping[str, Any] = field(default_factory=dict)
+    kernel_text: Callable[[P], str] | None = None
+    digest: str = ""  # of a user's code; a bundled model has none
+    file: Path | None = None  # that holds that code
+
+    def for_params(self, changes: Mapping[str, Any]) -> "Model[P]":
+        """The model after those changes, where they change the shapes of its arrays."""
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled by name, as a class is."""
+        return pkgutil.resolve_name, (f"{self.params.__module__.rpartition('.')[0]}:MODEL",)
+
+    @cached_property
+    def particle_arrays(self) -> dict[str, Array]:
+        """The arrays that have a row for each particle. A board has none."""
+        if "position" not in self.arrays:
+            return {}
+        axis = self.arrays["position"].shape[0]
+        return {name: array for name, array in self.arrays.items() if array.shape[0] == axis}
+
+    def steps_on_cpu(self, params: P, state: State) -> bool:
+        """Whether the reference computes that state under either backend."""
+        return self.on_cpu(params, len(state.get("position", ())))
+
+    def valid_particles(self, params: P, new: State, tables: State) -> State | None:
+        """Some particles in their normal form, or None unless they make a valid state alone."""
+        try:
+            alone = new | tables
+            if len(alone) < len(self.arrays):
+                alone = self.start(params, np.random.default_rng(0), alone) | alone
+            valid = self.validate_state(params, alone)
+        except GpusimError:
+            return None
+        return {name: valid[name] for name in new}

@@ -1,0 +1,89 @@
+"""Palettes: ours, any that cmap knows, or colors listed with commas."""
+
+import logging
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpusim.model.errors import GpusimError, unknown
+
+# The low ends are never near black, so that every particle shows on a dark background.
+PALETTES = {
+    "abyss": "#1b4f8f, #1490c4, #2fe0cf, #d6f56b, #ffb03b, #ff4f7b",
+    "ember": "#5b2a9e, #c2268a, #ff5a3c, #ffb02e, #fff3c4",
+    "aurora": "#6a35d9, #2f7bff, #17d4d4, #5cf58a, #f1ffb0",
+    "reef": "#fff1c9, #ffb347, #ff5e6c, #d13fc4, #6a5cff, #25d0f0",
+    "starlight": "#ff9440, #ffcf94, #fff4e6, #a8c8ff, #5c8dff",
+    "prism": "#ff4d6d, #ffa62b, #f2ef4e, #3ee88a, #27c8ff, #8a6bff, #f05cf0, #ff4d6d",
+    "glacier": "#2443b8, #2f8cf0, #7fdcff, #ffffff",
+    # From Okabe and Ito's color-blind-safe set: the colors that stand out on white.
+    "projector": "#0072b2, #009e73, #e69f00, #d55e00, #cc79a7",
+}
+SUGGESTED_PALETTES = (*PALETTES, "viridis", "magma", "turbo")
+TRANSPARENT = "transparent"
+LUMINANCE = np.array([0.2126, 0.7152, 0.0722])  # of linear red, green and blue (ITU-R BT.709)
+PALEST_INK = 0.42  # luminance; that of the palest color in "projector", rounded up
+PALETTE_SAMPLES = 841  # 840 gaps: the stops of a list of up to 9 colors fall on samples
+
+
+@lru_cache(maxsize=64)
+def srgb_color(text: str) -> tuple[float, float, float]:
+    """A CSS color name or #rrggbb as red, green and blue from 0 to 1."""
+    import cmap
+
+    try:
+        red, green, blue, opacity = cmap.Color(text.strip().lower()).rgba
+    except ValueError:
+        raise GpusimError(f"{text.strip()!r} is not a color; give a name or #rrggbb") from None
+    if opacity < 1:
+        raise GpusimError(
+            f"{text.strip()!r} is not opaque; only the background can be {TRANSPARENT!r}"
+        )
+    return red, green, blue
+
+
+def hex_color(srgb: Iterable[float]) -> str:
+    """Clips to 0 and 1, since a color picker lets one type a channel outside them."""
+    return "#" + bytes(round(255 * min(max(part, 0), 1)) for part in srgb).hex()
+
+
+@lru_cache(maxsize=64)
+def srgb_palette(name: str) -> NDArray[np.float64]:
+    """`PALETTE_SAMPLES` evenly spaced colors, from 0 to 1."""
+    import cmap
+
+    listed = PALETTES.get(name, name)
+    if "," in listed or listed.startswith("#"):
+        colors = [srgb_color(color) for color in listed.split(",")]
+        colormap = cmap.Colormap(colors * 2 if len(colors) == 1 else colors)
+    else:
+        logging.getLogger("cmap").setLevel(logging.ERROR)  # it warns of names in two collections
+        try:
+            colormap = cmap.Colormap(name)
+        except ValueError:
+            raise unknown("palette", name, SUGGESTED_PALETTES) from None
+    return np.asarray(colormap(np.linspace(0, 1, PALETTE_SAMPLES), N=PALETTE_SAMPLES))[:, :3]
+
+
+def linear_palette(name: str, *, ink: bool) -> NDArray[np.float64]:
+    """As ink, our own palettes are darkened where they are too pale to show on white."""
+    colors = linear_light(srgb_palette(name))
+    if ink and name in PALETTES:
+        # Dimming alone would turn a pale color gray; a power deepens its hue first.
+        peak = colors.max(axis=1, keepdims=True)
+        colors = peak * (colors / peak) ** (_paleness(colors) ** 2)
+        colors /= _paleness(colors)
+    return colors
+
+
+def _paleness(colors: NDArray[np.float64]) -> NDArray[np.float64]:
+    """How many times too bright each color is for ink; 1 if it is not."""
+    return np.asarray(np.maximum(colors @ LUMINANCE / PALEST_INK, 1)[:, None])
+
+
+def linear_light(srgb: NDArray[np.float64] | tuple[float, ...]) -> NDArray[np.float64]:
+    """Undo the sRGB transfer curve (IEC 61966-2-1)."""
+    encoded = np.asarray(srgb)
+    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)

@@ -1,0 +1,23 @@
+"""What a rule needs beyond `Param` and `Table`: descriptions, and its own picture and tools."""
+
+from gpusim.model.edits import Add, Erase, Push
+from gpusim.model.interaction import Circle, Inspection, Label, Line
+from gpusim.model.picture import Filter, Links, Points, Scale, Shade, Streak
+from gpusim.model.point_masses import arrow_time, cycling, erase_nearest, motion_arrows
+from gpusim.rules.declaring import (
+    Crowding,
+    Fixed,
+    Measure,
+    PerParticle,
+    brush,
+    check,
+    inspector,
+    picture,
+    tally,
+)
+
+__all__ = [
+    "Add", "Circle", "Crowding", "Erase", "Filter", "Fixed", "Inspection", "Label", "Line",
+    "Links", "Measure", "PerParticle", "Points", "Push", "Scale", "Shade", "Streak", "arrow_time",
+    "brush", "check", "cycling", "erase_nearest", "inspector", "motion_arrows", "picture", "tally",
+]  # fmt: skip

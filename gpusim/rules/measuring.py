@@ -1,0 +1,114 @@
+"""A rule's measures: its `measure`, the totals of its tally, and any `Crowding`."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from gpusim.model.arrays import State, as_numbers
+from gpusim.model.errors import GpusimError
+from gpusim.model.model import Clock, Measures
+from gpusim.rules import reference
+from gpusim.rules.crowding import Lattice
+from gpusim.rules.declaring import Crowding, Measure, ParticleModel
+from gpusim.rules.mistakes import mistake, place_in, place_of_attribute, reporting
+from gpusim.rules.parameters import declared_by
+from gpusim.rules.rule import Rule, RuleParams, require_dict
+
+
+class TalliedState(Mapping[str, Any]):
+    """What `measure` gets in a rule with a tally. The arrays are read only if it asks for one."""
+
+    def __init__(self, read: Callable[[], State], count: int, totals: Mapping[str, float]) -> None:
+        self._read, self.count, self.totals = read, count, totals
+
+    @cached_property
+    def _arrays(self) -> State:
+        return self._read()
+
+    def __getitem__(self, name: str) -> Any:
+        return self._arrays[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+
+def meanings(rule: Rule, params: RuleParams, state: State) -> dict[str, str]:
+    """Find the measures by taking them once. Each has its declared meaning, or else its name."""
+    found = measure_on_cpu(rule, None, params, state, Clock(0, 0))
+    if not found:
+        raise mistake(place_in(rule.cls.measure), "measure returns nothing; leave the method out")
+    for name in found.keys() & {"step", "seed"}:
+        place = place_in(rule.cls.measure, name)
+        raise mistake(place, f"tables have a column {name!r}; rename this")
+    declared = _declared(rule)
+    for name in declared.keys() - found.keys():
+        raise mistake(place_of_attribute(rule.place, name), f"measure should return {name!r}")
+    return {name: declared[name].meaning if name in declared else name for name in found}
+
+
+def lattices(rule: Rule, params: RuleParams) -> dict[str, Lattice]:
+    """The lattice of each `Crowding`, by the measure's name."""
+    with reporting(rule.place):
+        declared = _declared(rule).items()
+        return {n: Lattice(m, rule.space(params)) for n, m in declared if isinstance(m, Crowding)}
+
+
+def measure_on_cpu(
+    rule: Rule, names: list[str] | None, params: RuleParams, state: State, clock: Clock
+) -> Measures:
+    state = in_full_precision(rule, state)
+    given: Mapping[str, Any] = state
+    if "tally" in rule.roles:
+        totals = reference.totals(rule, params, state, clock)
+        given = TalliedState(lambda: state, len(state["position"]), totals)
+    elif names and not (len(state["position"]) or _measures_nothing_too(rule)):
+        return dict.fromkeys(names, math.nan)
+    shares = {n: own.crowded_share(state["position"]) for n, own in lattices(rule, params).items()}
+    return measures(rule, names, params, state, given, shares)
+
+
+def measures(
+    rule: Rule,
+    names: list[str] | None,
+    params: RuleParams,
+    tables: State,
+    state: Mapping[str, Any],
+    shares: Measures,
+) -> Measures:
+    """Call the user's `measure`, and hold it to `names` if those are known."""
+    method = rule.cls.measure
+    with reporting(place_in(method)), np.errstate(all="ignore"):
+        own_tables = {name: tables[name].astype(np.float64) for name in rule.tables}
+        found = rule.instance(params, own_tables).measure(state)
+        require_dict("measure", found)
+    for name, value in found.items():
+        try:
+            if as_numbers(name, value).shape:
+                raise GpusimError(f"{name} should be one number, such as a mean")
+        except GpusimError as cause:
+            raise mistake(place_in(method, name), cause) from None
+    found = {name: float(value) for name, value in found.items()} | shares
+    for name in found.keys() ^ set(names or found):
+        advice = f"measure gives {name!r} only at times; always give it, if need be as np.nan"
+        raise mistake(place_in(method, name), advice)
+    return found
+
+
+def in_full_precision(rule: Rule, state: State) -> State:
+    return {name: state[name].astype(array.dtype) for name, array in rule.arrays.items()}
+
+
+@lru_cache(maxsize=32)
+def _declared(rule: Rule) -> dict[str, Measure]:
+    return declared_by(rule.cls, Measure)
+
+
+def _measures_nothing_too(rule: Rule) -> bool:
+    """Whether `measure` is called in a world with no particles."""
+    return rule.cls.measure is ParticleModel.measure or bool(_declared(rule))

@@ -1,0 +1,72 @@
+"""Giving a run another rule, and keeping all that still fits."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gpusim.model.arrays import State, checked_arrays
+from gpusim.model.edits import Set
+from gpusim.model.errors import GpusimError, ModelError, StepError, warn
+from gpusim.model.keyframes import Keys
+from gpusim.model.model import Stepper
+from gpusim.model.preset import Preset
+
+WORLD = ("count", "width", "height", "depth")
+
+
+def with_model(
+    old: Preset, get_stepper: Callable[[], Stepper], edit: Set
+) -> tuple[Preset, State | None]:
+    """The particles stay, unless the world has changed or the run had blown up."""
+    defaults, new = Preset.of(old.name, old.model), Preset.of(old.name, edit.model)
+    new = replace(new, seed=old.seed)
+    if old.title != defaults.title:
+        new = replace(new, title=old.title, description=old.description)
+    # A value that the old class gave follows the new class. One that the user chose stays.
+    for section in "params", "look":
+        for name, value in getattr(old, section):
+            if value != getattr(getattr(defaults, section), name):
+                new = _if_accepted(new, {section: {name: value}})
+    for name, values in old.state.items():
+        new = _if_accepted(new, {"state": {name: values}})
+    new = new.with_overrides(params=edit.params, look=edit.look)
+    new = replace(new, keys=_keys_that_fit(new, old.keys))
+    given = checked_arrays(new.model.arrays, {} if edit.state is None else edit.state)
+
+    with suppress(StepError):
+        if all(getattr(old.params, n, None) == getattr(new.params, n) for n in WORLD):
+            return new, new.state_with_edits(_carried_over(new, get_stepper().read()), given)
+    return new.with_overrides(state=given), None
+
+
+def _keys_that_fit(new: Preset, keys: Keys) -> Keys:
+    for name in keys.at_start:
+        try:
+            new.checked_keys(keys.without(keys.at_start.keys() - {name}))
+        except (GpusimError, KeyError):
+            warn(f"the keys no longer set {name[1]}, as their values don't fit the new model")
+            keys = keys.without({name})
+    return new.checked_keys(keys)
+
+
+def _if_accepted(preset: Preset, overrides: Mapping[str, Any]) -> Preset:
+    try:
+        return preset.with_overrides(**overrides)
+    except ModelError:
+        raise
+    except GpusimError:
+        return preset
+
+
+def _carried_over(new: Preset, state: State) -> State:
+    """The particles' arrays that the new model can hold, and its own start for the rest."""
+    model = new.model
+    kept = {name: new.state[name] for name in new.state if new.model.arrays[name].table}
+    for name in model.particle_arrays.keys() & state.keys():
+        with suppress(GpusimError):
+            kept |= checked_arrays(model.arrays, {name: state[name]})
+    params = new.params.model_copy(update={"count": len(state["position"])})
+    return model.start(params, np.random.default_rng(new.seed), kept) | kept

@@ -1,0 +1,415 @@
+"""A stepper that follows a history: it records new edits, and replays those that it comes to."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+from gpusim.cpu.stepper import ReferenceStepper
+from gpusim.files.snapshot import Progress
+from gpusim.gpu.stepper import GpuStepper
+from gpusim.model.arrays import SavedState, State, in_declared_types
+from gpusim.model.edits import Edit, Set, StateEdit
+from gpusim.model.errors import GpusimError, RunError, StepError, warn
+from gpusim.model.history import LOOK_KINDS, Checkpoint, History, Place
+from gpusim.model.keyframes import by_section, section_of
+from gpusim.model.last_edit import LastEdit
+from gpusim.model.model import Clock, Measures, Stepper, endless
+from gpusim.model.params import whole_number
+from gpusim.model.picture import Picture
+from gpusim.model.preset import Preset
+from gpusim.model.signals import DeferredSignals
+from gpusim.model.work import Work, finish
+from gpusim.run.backend import Backend
+from gpusim.run.batch import Start
+from gpusim.run.drift import DriftWatch
+from gpusim.run.editing import Outcome, apply_edit
+from gpusim.run.run_trails import RunTrails
+
+MAX_STEPS_AHEAD = 1_000_000  # of a seek, past the farthest step so far
+MIN_STEPS_PER_DRIFT_CHECK = 16  # when the run is edited or its state is read
+CHECKPOINT_SECONDS = 0.1  # of stepping, at least, between two checkpoints
+CHECKPOINT_BYTES_PER_SECOND = 5e7  # at most, so that copying takes about 1% of the time
+
+
+class Bookmark(NamedTuple):
+    """All that it takes to return to a run as it was."""
+
+    backend: Backend
+    history: History
+    step: int
+
+
+class Run:
+    """Use it inside `backend.active()`. Each step's keys and edits are applied on reaching it."""
+
+    last_edit: LastEdit
+    _watch: DriftWatch | None
+
+    def __init__(
+        self,
+        backend: Backend,
+        preset: Preset,
+        state: State,
+        steps: int,
+        history: History | None = None,
+        last_edit: LastEdit | None = None,
+    ) -> None:
+        """The state lies on the history. With none, one begins here."""
+        self.backend, self.preset = backend, preset
+        self.trails = RunTrails()
+        self._replayed_to = steps
+        self._seconds = 0.0  # of stepping since the last checkpoint
+        self._timed_at = time.perf_counter()
+        self.stepper = backend.stepper(
+            preset.model, preset.params, state, Clock(preset.seed, steps)
+        )
+        self._count_from(last_edit or LastEdit.assumed(preset, steps))
+        self.history = history or History(
+            [Checkpoint(Place(steps, 0), preset, self.stepper.checkpoint(), self.last_edit)]
+        )
+        if steps > self.history.checkpoint_before(Place(steps)).place.step:
+            self._checkpoint()
+
+    @classmethod
+    def started(cls, backend: Backend, preset: Preset, first: State | None = None) -> Self:
+        """At step 0. `first` is the state of `preset.at_start()`, if that is at hand."""
+        preset = preset.at_start()
+        run = cls(backend, preset, preset.first_state() if first is None else first, 0)
+        run.history.seeded = True
+        return run
+
+    @classmethod
+    def opened(cls, backend: Backend, preset: Preset, progress: Progress) -> Self:
+        history = progress.history_on(backend.name, backend.device_name)
+        if history is not None and progress.at_start:
+            return cls.restored(backend, history, progress.steps)
+        state = in_declared_types(preset.model.arrays, progress.state)
+        run = cls(
+            backend,
+            preset,
+            state,
+            progress.steps,
+            history,
+            progress.last_edit and progress.last_edit.without_state(),
+        )
+        run.trails = RunTrails(progress.trails, progress.steps)
+        return run
+
+    @classmethod
+    def restored(cls, backend: Backend, history: History, step: int) -> Self:
+        """At the last checkpoint up to that step."""
+        checkpoint = history.checkpoint_before(Place(step))
+        look = history.look_at(checkpoint.place)
+        preset = replace(checkpoint.preset, look=look, keys=history.keys)
+        state = in_declared_types(preset.model.arrays, checkpoint.state.read())
+        run = cls(backend, preset, state, checkpoint.place.step, history, checkpoint.last_edit)
+        if checkpoint is history.start and history.made_elsewhere:
+            warn(
+                f"this run was computed on {history.made_elsewhere}; here it rounds differently, "
+                "and chaos may make it another run"
+            )
+            history.made_elsewhere = ""
+            del history.checkpoints[1:]
+        run._replay(checkpoint.place)
+        return run
+
+    @property
+    def time(self) -> float:
+        return self.last_edit.time_at(self.preset, self.stepper.steps)
+
+    @property
+    def on_cpu(self) -> bool:
+        return isinstance(self.stepper, ReferenceStepper)
+
+    @property
+    def _watches_drift(self) -> bool:
+        """A warning is given once in a run, but a drift that ends a run is always looked for."""
+        rule = self.preset.model.conservation
+        return rule is not None and (rule.stops(self.preset.params) or not self.history.drift)
+
+    def measuring(self) -> Work[Measures]:
+        """The measures. This also checks for a drift in what the rule conserves."""
+        stepper, rule = self.checked_stepper(), self.preset.model.conservation
+        measured = yield from stepper.measure()
+        if rule is None or (watch := self._watch) is None:
+            return measured
+        try:
+            if self._watches_drift and (warning := (yield from watch.check(stepper, measured))):
+                self.history.drift = warning
+                if not self.history.quiet:
+                    warn(warning)
+        except StepError as loss:
+            stepper.failure = loss
+            self.history.drop_checkpoints_after(loss.step - 1)
+            raise
+        return measured | {rule.measure: (yield from watch.error(measured))}
+
+    def checking_drift(self, after_steps: int | None = None) -> Work[None]:
+        """Check for a drift when that is due or, given `after_steps`, after that many steps."""
+        watch, steps = self._watch, self.stepper.steps
+        if watch is None or not self._watches_drift:
+            return
+        if watch.is_due(steps) if after_steps is None else steps - watch.checked_at >= after_steps:
+            yield from self.measuring()
+
+    def picture(self) -> Picture:
+        stepper, preset = self.stepper, self.preset
+        return preset.model.picture(
+            preset.params, preset.look, stepper, Clock(preset.seed, stepper.steps)
+        )
+
+    def idle_stepper(self) -> Stepper:
+        """The stepper, after finishing any step that was only partly dispatched."""
+        finish(self.stepper.resume())
+        self._catch_up()
+        return self.stepper
+
+    def checked_stepper(self) -> Stepper:
+        """The idle stepper. This waits for the GPU, and raises if the run has blown up."""
+        self.idle_stepper().check()
+        return self.stepper
+
+    def stepping(self, count: int, arrived: Callable[[Picture], None] | None = None) -> Work[None]:
+        """`arrived` gets the picture of the last step, before the edits that were made there."""
+        yield from self.stepper.resume()
+        self._catch_up()
+        if not self.backend.threaded:  # a window waits for its steps while it draws
+            self._timed_at = time.perf_counter()
+        stop = self.stepper.steps
+        goal = stop + count
+        while stop < goal and self.stepper.steps == stop:  # growth may end before a stop
+            stop = self.history.next_change(stop, self._hand_over_to_cpu(goal))
+            stepper = self.stepper
+            if self._watch is not None:
+                self._watch.before_steps(stepper)
+            for _ in stepper.step(stop - stepper.steps):
+                if not stepper.busy:
+                    if arrived is not None and stepper.steps == goal:
+                        arrived(self.picture())
+                    self._catch_up()
+                    self._checkpoint_if_due()
+                    if self._watch is not None:
+                        yield from self.checking_drift()
+                yield
+
+    def _hand_over_to_cpu(self, goal: int) -> int:
+        """Give the reference a run whose particles have become few enough for it.
+
+        It returns the step, up to `goal`, at which to look again.
+        """
+        stepper, preset = self.stepper, self.preset
+        if not isinstance(stepper, GpuStepper) or not preset.model.on_cpu(preset.params, 0):
+            return goal
+        if preset.model.on_cpu(preset.params, stepper.particle_count):
+            self.stepper = Start.from_read(preset, stepper.read(), stepper.steps).stepper(
+                self.backend
+            )
+        return stepper.steps + 1 if stepper.passes.changes_rows else goal
+
+    def checked_goal(self, step: object) -> int:
+        self.settled_stepper()
+        first, end = self.history.start.place.step, self.history.end
+        goal = whole_number("a step", step)
+        if goal < first:
+            raise GpusimError(
+                f"step {goal:,} is out of reach: the history begins at step {first:,}, so go "
+                "from there. It begins anew when the model's code changes, and a long one is cut"
+            )
+        if goal > end + MAX_STEPS_AHEAD:
+            raise GpusimError(
+                f"step {goal:,} is out of reach: the run has come as far as step {end:,}, and a "
+                f"seek goes at most {MAX_STEPS_AHEAD:,} steps past that"
+            )
+        return goal
+
+    def nearest(self, step: int) -> "Run":
+        """This run or a new one, from which the fewest steps lead to that step."""
+        stepper = self.settled_stepper()
+        checkpoint = self.history.checkpoint_before(Place(step))
+        if not stepper.failure and checkpoint.place.step <= stepper.steps <= step:
+            return self
+        run = Run.restored(self.backend, self.history, step)
+        run.trails = self.trails
+        return run
+
+    def settled_stepper(self) -> Stepper:
+        """The stepper. Steps sent after a blow-up or the end of growth are cut from the history."""
+        with suppress(RunError):
+            if not self.checked_stepper().finished:
+                return self.stepper
+        self.history.end_at(self.stepper.steps)
+        return self.stepper
+
+    def apply(self, edit: Edit, chosen: frozenset[str]) -> "Run":
+        """Record an edit. It gives this run, or a new one if the edit leaves the history behind."""
+        if not isinstance(edit, Set) or edit.params or edit.state is not None:
+            with suppress(RunError):  # the edit would make a drift so far its baseline
+                finish(self.checking_drift(MIN_STEPS_PER_DRIFT_CHECK))
+        with DeferredSignals():
+            outcome = apply_edit(self.preset, self.checked_stepper, edit, chosen)
+            if outcome.restarts:
+                return Run.started(self.backend, outcome.preset)
+            if isinstance(edit, Set) and edit.model is not None:
+                assert outcome.state is not None
+                steps = self.stepper.steps
+                last_edit = self.last_edit.renewed(self.preset, steps)
+                return Run(self.backend, outcome.preset, outcome.state, steps, None, last_edit)
+            self._commit(outcome)
+            if outcome.record is not None:
+                self.history.add(self.stepper.steps, *outcome.record)
+                stepper = self.stepper
+                if self.history.needs_checkpoint and not (stepper.busy or stepper.failure):
+                    self._checkpoint()
+            return self
+
+    def bookmark(self) -> Bookmark:
+        """In the middle of a step, it marks the last checkpoint rather than wait."""
+        history = self.history
+        if self.stepper.busy:
+            last = history.checkpoint_before(
+                Place(max(self.stepper.steps - 1, history.start.place.step))
+            )
+            return Bookmark(self.backend, history.with_checkpoints(last), last.place.step)
+        steps = self.settled_stepper().steps
+        last = (
+            history.checkpoint_before(Place(steps)) if self.stepper.failure else self._checkpoint()
+        )
+        return Bookmark(self.backend, history.with_checkpoints(last), steps)
+
+    def usable(self) -> "Run":
+        """This run, or if it is in the middle of a step or has blown up, its last checkpoint."""
+        if not (self.stepper.busy or self.settled_stepper().failure):
+            return self
+        return Run.restored(*self.bookmark())
+
+    def moved_to(self, backend: Backend) -> "Run":
+        """The same run on another device, with nothing left on this one."""
+        with self.backend.active():
+            usable = self.usable()
+            progress, start = usable.progress(), self.history.start
+            history = usable.history.with_checkpoints().with_start(
+                state=SavedState(start.state.read()), last_edit=start.last_edit.without_state()
+            )
+        with backend.active():
+            return Run.opened(backend, usable.preset, replace(progress, history=history))
+
+    def returned_to(self, bookmark: Bookmark) -> "Run":
+        self.settled_stepper()
+        history = bookmark.history.with_start()
+        history.adopt_checkpoints(self.history)
+        return Run.restored(bookmark.backend, history, bookmark.step)
+
+    def following(self, history: History) -> "Run":
+        """This run under another history from its start, or a new one at an earlier step."""
+        old, stepper = self.history, self.settled_stepper()
+        now = Place(stepper.steps, old.last_number)
+        passed = history.between(history.start.place, now)
+        same_past = replace(history, entries=passed).first_difference(old) > now.step
+        history.adopt_checkpoints(old)
+        if stepper.failure or not same_past:
+            return Run.restored(self.backend, history, now.step)
+        self.history, self.preset = history, replace(self.preset, keys=history.keys)
+        self._replay(now)
+        return self
+
+    def built_start(self) -> State | None:
+        """The state in which the user finished building this run's start, if they edited that."""
+        if (step := self.history.last_building_step()) is None:
+            return None
+        if step == self.settled_stepper().steps and not self.stepper.failure:
+            return self.stepper.read()
+        history = replace(self.history.with_start(), made_elsewhere="", quiet=True)
+        copy = Run.restored(self.backend, history, step)
+        finish(copy.stepping(step - copy.stepper.steps))
+        return copy.checked_stepper().read()
+
+    def progress(self) -> Progress:
+        """For a file or a copy."""
+        state = self.checked_stepper().read()
+        steps, backend = self.settled_stepper().steps, self.backend
+        if self._watch is not None:
+            finish(self._watch.baseline())
+        last_edit = self.last_edit.without_state()
+        progress = Progress(state, steps, backend.name, backend.device_name, last_edit=last_edit)
+        return replace(
+            progress, history=self.history.with_checkpoints(), trails=self.trails.arrays(steps)
+        )
+
+    def _commit(self, outcome: Outcome) -> None:
+        preset = outcome.preset
+        if outcome.state is not None:
+            clock = Clock(preset.seed, self.stepper.steps)
+            self.stepper = self.backend.stepper(preset.model, preset.params, outcome.state, clock)
+        earlier, self.preset = self.preset, preset
+        if preset.look.view_from != earlier.look.view_from:
+            self.trails = RunTrails()  # they were drawn as seen from elsewhere
+        if outcome.record is not None and outcome.record[0] not in LOOK_KINDS:
+            self._count_from(self.last_edit.renewed(earlier, self.stepper.steps))
+
+    def _count_from(self, last_edit: LastEdit) -> None:
+        self.last_edit, rule = last_edit, self.preset.model.conservation
+        self._watch = (
+            None
+            if rule is None
+            else DriftWatch(rule, self.backend, self.preset, last_edit.baseline, self.stepper.steps)
+        )
+
+    def _catch_up(self) -> None:
+        """Apply the keys and edits of the steps that were taken since the last call."""
+        history, after, steps = self.history, self._replayed_to, self.stepper.steps
+        if steps == after:
+            return
+        if history.keys or (history.entries and history.entries[-1].step > after):
+            self._replay(Place(after))
+        else:
+            self._replayed_to = steps
+        history.end = max(history.end, self._replayed_to)
+
+    def _replay(self, after: Place) -> None:
+        history = self.history
+        steps, may_end = self.stepper.steps, self.preset.model.finished is not endless
+        if may_end and history.next_change(after.step, steps + 1) <= steps:
+            self.stepper.check()  # growth may have ended before the step that is due
+        now = Place(self.stepper.steps)
+        keyed = {n: v for _, n, v in history.keys.changes(after.step, now.step, "params", "state")}
+        with DeferredSignals():
+            self._replayed_to = now.step
+            if keyed:
+                self._apply_again(Set(**by_section(keyed)), lambda: self.stepper)
+            for entry in history.between(after, now):
+                if entry.changes_run:
+                    self._apply_again(entry.edit, self.checked_stepper)
+            if changes := section_of(history.changes(after, now, "look"), "look"):
+                self.preset = replace(self.preset, look=self.preset.look.model_copy(update=changes))
+
+    def _apply_again(self, edit: Set | StateEdit, get_stepper: Callable[[], Stepper]) -> None:
+        """An edit may not fit a run that another device or a moved key has changed."""
+        if isinstance(edit, Set):
+            edit = Set(edit.params, None, edit.state)
+        try:
+            if (outcome := apply_edit(self.preset, get_stepper, edit, None)).restarts:
+                raise GpusimError("its table or board has another size")
+            self._commit(outcome)
+        except RunError:
+            raise
+        except GpusimError as refusal:
+            self.stepper.check()
+            warn(f"an edit was left out, as it no longer fits the run: {refusal}")
+
+    def _checkpoint_if_due(self) -> None:
+        now = time.perf_counter()
+        self._seconds += now - self._timed_at
+        self._timed_at = now
+        if self._seconds >= CHECKPOINT_SECONDS:
+            history = self.history
+            size = history.checkpoints[-1].state.nbytes
+            if self._seconds * CHECKPOINT_BYTES_PER_SECOND >= size and 2 * size <= history.budget:
+                self._checkpoint()
+
+    def _checkpoint(self) -> Checkpoint:
+        self._seconds = 0
+        return self.history.add_checkpoint(
+            self.stepper.steps, self.preset, self.stepper.checkpoint, self.last_edit
+        )

@@ -1,0 +1,230 @@
+"""A second run that differs from a first in one way, and follows its steps and edits."""
+
+import math
+import reprlib
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeAlias
+
+from gpusim.files.table import plain_text
+from gpusim.model.arrays import State, checked_arrays, in_declared_types
+from gpusim.model.errors import GpusimError, StepError
+from gpusim.model.history import History, Place
+from gpusim.model.keyframes import Name
+from gpusim.model.params import known_name
+from gpusim.model.picture import Picture
+from gpusim.model.work import Work, in_one_slice, in_thread
+from gpusim.run.backend import Backend
+from gpusim.run.divergence import distance, nudged
+from gpusim.run.run import Run
+from gpusim.run.run_trails import RunTrails
+from gpusim.run.simulation import Simulation
+
+NUDGE, CPU = "nudge", "cpu"
+Kind: TypeAlias = str | Mapping[str, Any]  # one of those two, or a parameter and its value
+
+MAX_SAMPLES = 1200  # of each plot; beyond it, they are thinned
+TIME_SHARE = 0.1  # the most that the distance may take of a window's time
+
+
+def checked_kind(kind: object) -> Kind:
+    """As people type it: `nudge`, `cpu` or `NAME=VALUE`."""
+    if isinstance(kind, str):
+        name, equals, value = (part.strip() for part in kind.partition("="))
+        if equals and name:
+            return {name: value}
+        if not equals and name.lower() in (NUDGE, CPU):
+            return name.lower()
+    elif isinstance(kind, Mapping) and len(kind) == 1:
+        return dict(kind)
+    raise GpusimError(
+        f"a twin is {NUDGE}, {CPU}, or one parameter as NAME=VALUE, not {reprlib.repr(kind)}"
+    )
+
+
+class Twin:
+    """It forks from `leader` at the present step, or at step 0 for a parameter of the start.
+
+    It forks again if the leader goes back before that step, or its earlier history changes.
+    """
+
+    sim: Simulation
+    failure: str
+    _failed_at: float
+    distances: dict[int, float]  # by step
+    errors: dict[int, float]  # of single steps on the GPU, over their tolerances
+    _due: float  # the time of the next distance
+
+    def __init__(self, leader: Simulation, kind: object) -> None:
+        self.leader, self.kind = leader, checked_kind(kind)
+        self._params: dict[str, Any] = {}  # the one that differs, if any
+        if isinstance(self.kind, Mapping):
+            ((typed, value),) = self.kind.items()
+            params = leader.preset.with_overrides(params={typed: value}).params
+            name = known_name(typed, params.declared())
+            self.kind = self._params = {name: getattr(params, name)}
+        elif self.kind == CPU and leader.backend.gpu is None:
+            raise GpusimError("this run is the CPU reference itself; its twin needs it on a GPU")
+        self.restarts = any(leader.params.declared()[name].restarts for name in self._params)
+        self._clear_failure()
+        self._followed: object = None  # the leader's history, as it was last taken over
+        with leader.backend.active():
+            self._fork()
+
+    @property
+    def first_step(self) -> int:
+        return self._forked_at.step
+
+    @property
+    def captions(self) -> tuple[str, str]:
+        """Of the leader's picture and of the twin's."""
+        first, second = self._captions
+        for name, value in self._params.items():
+            own = getattr(self.leader.params, name)
+            first, second = (f"{name} = {plain_text(each)}" for each in (own, value))
+        return first, f"{second}: {self.failure}" if self.failure else second
+
+    def follow_edits(self) -> None:
+        """Before the leader steps. `sim` may be another run afterwards."""
+        history = self.leader.run_history
+        if (now := (history, self.leader.revision)) != self._followed:
+            if _up_to(history, self._forked_at).first_difference(self._shared) <= self.first_step:
+                self._fork_again()
+            else:
+                self._take_edits()
+            self._followed = now
+
+    def follow_steps(self) -> None:
+        """After the leader has stepped, or gone back. `sim` may be another run afterwards."""
+        if self.leader.steps < self.first_step:
+            self._fork_again()
+        elif self.leader.steps < self._failed_at:
+            self._clear_failure()
+        self.take_look()
+
+    def take_look(self) -> None:
+        run = self.sim.open_run()
+        if run.preset.look is not self.leader.look:
+            run.preset = replace(run.preset, look=self.leader.look)
+
+    def fail(self, blow_up: StepError) -> None:
+        self.failure, self._failed_at = f"blew up at step {blow_up.step:,}", blow_up.step
+
+    def leader_stepping(
+        self, count: int, arrived: Callable[[Picture], None] | None = None
+    ) -> Work[None]:
+        """`leader.stepping`. Beside the reference, each step is also checked as `compare` does."""
+        leader, model = self.leader, self.leader.preset.model
+        if self.kind != CPU or not count:
+            yield from leader.stepping(count, arrived)
+            return
+        after: list[State] = []
+        compute = in_thread if leader.backend.threaded else in_one_slice
+
+        def keep(is_last: bool, picture: Picture) -> None:
+            after.append(leader.open_run().stepper.read())  # before the edits of that step
+            if is_last and arrived is not None:
+                arrived(picture)
+
+        for left in range(count, 0, -1):
+            before, params, clock = leader.state, leader.params, leader.clock
+            yield from leader.stepping(1, partial(keep, left == 1))
+            leader.step(0)  # this raises if it blew up
+            if not after or leader.steps == clock.steps:  # growth has ended
+                return
+            held = checked_arrays(model.arrays, before)
+            check = partial(model.difference, params, held, after.pop(), clock)
+            difference = yield from compute(check)
+            _add(self.errors, clock.steps + 1, difference.ratio)
+
+    def measure_distance(self) -> None:
+        """In a window, only as often as it can afford."""
+        leader, started = self.leader, time.perf_counter()
+        if leader.steps in self.distances or started < self._due:
+            return
+        model, frame = leader.preset.model, leader.picture().frame
+        _add(self.distances, leader.steps, distance(model, leader.state, self.sim.state, frame))
+        if leader.backend.threaded:
+            self._due = started + (time.perf_counter() - started) / TIME_SHARE
+
+    def _clear_failure(self) -> None:
+        self.failure, self._failed_at = "", math.inf
+
+    def _fork(self) -> None:
+        leader, history = self.leader, self.leader.run_history
+        place = history.start.place if self.restarts else Place(leader.steps, history.last_number)
+        run = self._started_run() if self.restarts else self._changed_run()
+        run.history = replace(run.history.with_start(place=place), quiet=True)
+        self.sim, self._forked_at = Simulation.of_run(run), place
+        self._shared = _up_to(history, place)
+        self.distances, self.errors, self._due = {}, {}, 0.0
+        self._take_edits()
+        if self.sim.steps == leader.steps:
+            self.measure_distance()
+
+    def _started_run(self) -> Run:
+        start = self.leader.run_history.start
+        if start.place.step:
+            (name,) = self._params
+            raise GpusimError(f"this run's start is past, so {name} can't differ")
+        self._captions = "", ""
+        return Run.started(self.leader.backend, start.preset.with_overrides(params=self._params))
+
+    def _changed_run(self) -> Run:
+        leader, self._captions = (
+            self.leader,
+            ("CPU" if self.leader.on_cpu else "GPU", "CPU reference"),
+        )
+        preset, backend = leader.preset.with_overrides(params=self._params), leader.backend
+        state = in_declared_types(preset.model.arrays, leader.state)
+        if self.kind == NUDGE:
+            state, told = nudged(preset.model, state, leader.picture().frame)
+            self._captions = "as it is", told
+        elif self.kind == CPU:
+            backend = Backend(None, backend.device_index, backend.threaded)
+        else:
+            state = preset.state_with_edits(state, {})  # it may wrap, under another boundary
+        run = Run(backend, preset, state, leader.steps)
+        run.trails = RunTrails(leader.open_run().trails.arrays(leader.steps), leader.steps)
+        return run
+
+    def _fork_again(self) -> None:
+        self._clear_failure()
+        try:
+            self._fork()
+        except StepError:
+            raise
+        except GpusimError as refusal:
+            self.failure, self._failed_at = str(refusal), -1
+
+    def _take_edits(self) -> None:
+        """All of the leader's keys and later edits, but for those of the parameter that differs."""
+        history, old = self.leader.run_history, self.sim.run_history
+        entries = [e for e in history.entries if e.changes_run and e.place > self._forked_at]
+        names: set[Name] = {("params", name) for name in self._params}
+        new = replace(old.with_checkpoints(), entries=entries).without(names)
+        new = new.with_start(preset=replace(old.start.preset, keys=history.keys.without(names)))
+        if (changed := new.first_difference(old)) < math.inf:
+            for samples in self.distances, self.errors:
+                for step in [step for step in samples if step > changed]:
+                    del samples[step]
+            if changed <= self._failed_at:
+                self._clear_failure()
+            self.sim.follow(new)
+
+
+def _up_to(history: History, place: Place) -> History:
+    entries = history.between(history.start.place, place)
+    return replace(history.with_checkpoints(), entries=entries)
+
+
+def _add(samples: dict[int, float], step: int, value: float) -> None:
+    """Thinning keeps the largest value of each stretch of steps, so no bad step is lost."""
+    samples[step] = value
+    if len(samples) > MAX_SAMPLES:
+        stride = (max(samples) - min(samples)) // (MAX_SAMPLES // 2) + 1
+        largest = {at // stride: at for at in sorted(samples, key=samples.__getitem__)}
+        for at in samples.keys() - largest.values():
+            del samples[at]

@@ -1,0 +1,221 @@
+"""What a class can declare beyond numbers: choices, derived values, walls and its own parts."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gpusim
+from gpusim import Param, Table, parts
+from gpusim.model.errors import StepError
+from tests.helpers import assert_same_state
+from tests.models.strokes import brushed
+from tests.rules.models import model, stepped, zeros
+
+
+def count_near(self, me, near):
+    return {"seen": near.count}
+
+
+def drift(self, me, near):
+    return {"position": me.position + me.velocity}
+
+
+def moving(self, rng):
+    return {"velocity": np.zeros((self.count, 3 if self.depth else 2)), "heading": 0.0}
+
+
+def test_a_choice_is_typed_in_any_case_and_saved(backend, tmp_path):
+    def step(self, me, near):
+        return {"a": me.a + (1 if self.way == "Up" else -1)}
+
+    cls = model(step, zeros("a"), way=Param("Up", choices=["Up", "down"], label="Which way"))
+    sim = gpusim.Simulation(cls, backend=backend, way="DOWN")
+    sim.step(3)
+    sim.save(tmp_path / "mine.toml")
+    sim.set(way="up")
+    sim.step()
+    assert (sim.params.way, set(sim.state["a"])) == ("Up", {-2})
+    assert gpusim.Simulation(tmp_path / "mine.toml", model=cls).params.way == "down"
+    assert sim.params.declared()["way"].label == "Which way"
+    with pytest.raises(gpusim.GpusimError, match="sideways"):
+        sim.set(way="sideways")
+
+
+def test_a_derived_radius_follows_its_parameter_and_its_table(backend):
+    radius = property(lambda self: self.factor * self.reach.max())
+    own = {"factor": Param(1.0, 0, 9), "reach": Table([0.5, 1.0]), "radius": radius}
+    state = {"position": [[1, 1], [2.5, 1], [5, 1]]}
+    sim = gpusim.Simulation(model(count_near, zeros("seen"), **own), backend=backend, state=state)
+    assert "radius" not in sim.params.declared()
+    for change, seen in ({}, 0), ({"factor": 2}, 1), ({"state": {"reach": [1.5, 0]}}, 2):
+        sim.set(**change)
+        sim.step()
+        assert sim.state["seen"][1] == seen
+    assert sim.steps == 3
+
+
+def test_a_parameter_that_sets_the_sides_restarts_the_run():
+    def step(self, me, near):
+        return {"position": me.position + self.side / 4}
+
+    side = property(lambda self: self.side)
+    cls = model(step, side=Param(8.0, 1, 99), width=side, height=side, depth=parts.Fixed(0))
+    sim = gpusim.Simulation(cls)
+    sim.step(5)
+    sim.set(side=50)
+    assert list(sim.params.declared()) == ["count", "radius", "boundary", "side"]
+    assert sim.steps == 0 and 40 < sim.state["position"].max() < 50
+
+
+@given(st.integers(0, 99), st.sampled_from([0, 3.0]), st.sampled_from([0.3, 40]))
+def test_walls_fold_a_straight_path_into_the_box(seed, depth, speed):
+    sides = np.array([10.25, 7.0, depth][: 3 if depth else 2])
+    random = np.random.default_rng(seed)
+    position = random.uniform(0, sides, (40, len(sides)))
+    velocity = random.normal(0, speed, position.shape)
+    heading = np.arctan2(velocity[:, 1], velocity[:, 0])
+    state = {"position": position, "velocity": velocity, "heading": heading}
+    laps, rest = np.divmod(position + 9 * velocity, sides)
+    cls = model(drift, moving, boundary="walls", width=10.25, height=7.0, depth=depth)
+    for backend in "gpu", "cpu":
+        after = stepped(cls, backend, 9, state=state)
+        assert after["position"] == pytest.approx(np.where(laps % 2, sides - rest, rest), abs=2e-3)
+        turned = np.where(laps % 2, -velocity, velocity)
+        is_clear = np.minimum(rest, sides - rest).min(axis=1) > 1e-2
+        assert after["velocity"][is_clear] == pytest.approx(turned[is_clear], rel=1e-6)
+        missed = np.exp(1j * after["heading"]) - np.exp(1j * np.arctan2(turned[:, 1], turned[:, 0]))
+        assert np.abs(missed[is_clear]).max() < 1e-4
+    assert gpusim.compare(gpusim.Simulation(cls, state=state), 3).passed
+
+
+def test_no_one_is_sensed_through_a_wall_and_new_walls_take_all_in(backend):
+    state = {"position": [[0.1, 1], [10.2, 1], [-50, 90]]}
+    cls = model(count_near, zeros("seen"), boundary="open")
+    sim = gpusim.Simulation(cls, backend=backend, state=state)
+    sim.set(boundary="walls")
+    sim.step()
+    assert sim.state["seen"].tolist() == [0, 0, 0]
+    assert sim.state["position"][2] == pytest.approx([0, 7.1])
+
+
+def test_an_array_with_a_period_wraps_and_one_with_limits_is_held_to_them(backend):
+    own = {"a": parts.PerParticle("An angle", period=math.tau), "b": parts.PerParticle("", 0, 1)}
+    cls = model(lambda self, me, near: {"a": me.a - 1}, zeros("a", "b"), **own)
+    assert stepped(cls, backend, 8)["a"] == pytest.approx(2 * math.tau - 8, rel=1e-5)
+    with pytest.raises(gpusim.GpusimError, match="between 0 and 1"):
+        gpusim.Simulation(cls, backend=backend, state={"b": [2]})
+
+
+def bounded(most):
+    def step(self, me, near):
+        return {"a": near.sum(near.b, most=most), "c": near.sum(near.b, near.b > 0, most)}
+
+    return model(step, lambda self, rng: {"a": 0.0, "b": rng.uniform(-3, 3, self.count), "c": 0.0})
+
+
+@pytest.mark.parametrize("radius", [4, None])
+def test_a_bounded_sum_is_right_and_the_same_in_any_order(radius, tune):
+    sim = gpusim.Simulation(bounded(3), count=700, radius=radius)
+    order = np.random.default_rng(0).permutation(700)
+    state = {name: values[order] for name, values in sim.state.items()}
+    assert gpusim.compare(sim, 1).passed
+    exact = stepped(bounded(3), "cpu", state=sim.state, radius=radius)
+    sim.step()
+    for name in "a", "c":
+        assert sim.state[name] == pytest.approx(exact[name], rel=1e-6, abs=1e-5)
+    tune(max_iterations=50)  # groups of threads share each sum
+    shuffled = stepped(bounded(3), "gpu", state=state, radius=radius)
+    assert_same_state(shuffled, {name: values[order] for name, values in sim.state.items()})
+
+
+def test_a_term_far_past_its_bound_ends_the_run(backend):
+    with pytest.raises(StepError):
+        stepped(bounded(1), backend)
+
+
+@pytest.mark.parametrize("sensing", [{}, {"radius": None}])
+def test_a_tally_is_added_up_over_all_particles(backend, sensing):
+    @parts.tally
+    def census(self, me, near):
+        return {"pairs": near.count, "debt": -1_000_000_000, "weight": me.weight}
+
+    def measure(self, state):
+        return state.totals | {"count": state.count, "heaviest": state["weight"].max()}
+
+    def start(self, rng):
+        return {"seen": 0, "weight": rng.random(self.count)}
+
+    cls = model(count_near, start, census=census, measure=measure, count=3000, **sensing)
+    sim = gpusim.Simulation(cls, backend=backend)
+    found, weight = sim.measure(), sim.state["weight"].astype(float)
+    sim.step()
+    assert (found["pairs"], found["debt"]) == (sim.state["seen"].sum(), -3e12)
+    assert (found["count"], found["heaviest"]) == (3000, weight.max())
+    assert found["weight"] == pytest.approx(weight.sum(), rel=1e-6)
+
+
+def test_measuring_a_tally_reads_no_array(gl_calls):
+    sim = gpusim.Simulation("particle-life", backend="gpu")
+    gl_calls.clear()
+    sim.measure()
+    assert max(read.size for read in gl_calls.reads) <= 64
+
+
+@pytest.mark.parametrize("count", [255, 1001, 4500])
+def test_a_thread_that_takes_many_particles_changes_no_bit(count, tune):
+    def step(self, me, near):
+        return {"a": me.random() + near.sum(near.random() * near.distance) + near.min(near.a)}
+
+    states = []
+    for together in 1, 8:
+        tune(bodies_per_thread=(together, together))
+        states.append(stepped(model(step, zeros("a"), radius=None), "gpu", 2, count=count))
+    assert_same_state(*states)
+
+
+def test_names_that_gpusim_came_to_use_stay_the_models_own(backend):
+    def step(self, me, near):
+        return {"tally": me.tally + self.origin + self.brush + self.picture()}
+
+    own = {"origin": Param(1, 0, 9), "brush": 2, "picture": lambda self: 4}
+    assert set(stepped(model(step, zeros("tally"), **own), backend)["tally"]) == {7}
+
+
+@pytest.mark.parametrize(
+    ("own", "cause"),
+    [
+        ({"b": parts.PerParticle("Missing")}, "start should return the array b"),
+        ({"b": parts.Measure("Missing")}, "measure should return 'b'"),
+        ({"b": Table(2, from_start=True)}, "start should return the Table b"),
+        ({"count": parts.Fixed(3)}, "count is always a parameter"),
+        ({"width": parts.Fixed(-3)}, "width = -3"),
+        ({"origin": parts.Fixed("center")}, "boundary = Fixed"),
+        ({"b": Param("word")}, "choices"),
+        ({"b": parts.Crowding("", 2, 3), "depth": 4}, "flat box"),
+    ],
+)
+def test_a_wrong_declaration_is_named(own, cause):
+    with pytest.raises(gpusim.GpusimError, match=rf"\.py:\d+: .*{cause}"):
+        gpusim.Simulation(model(count_near, zeros("seen"), **own))
+
+
+def test_a_part_that_returns_something_else_is_named():
+    own = {
+        "a": parts.picture("seen")(lambda self, look, view: view["seen"]),
+        "b": parts.brush("Click")(lambda self, stroke, settings: None),
+        "c": parts.inspector("Click")(lambda self, me, near, row: "text"),
+    }
+    sim = gpusim.Simulation(model(count_near, zeros("seen"), **own))
+    uses = {
+        "list of layers": lambda: sim.render((32, 32)),
+        "a brush returns": lambda: brushed(sim, (1, 1), (2, 2)),
+        "an inspector returns": lambda: sim.preset.model.inspector.explain(
+            sim.params, sim.state, [0]
+        ),
+    }
+    for cause, use in uses.items():
+        with pytest.raises(gpusim.GpusimError, match=rf"test_declarations.py:\d+: .*{cause}"):
+            use()
