@@ -11,7 +11,7 @@ import numpy as np
 
 import gpusim
 from gpusim.jobs.plots.figure import ACCENT, INK, add_title, saved_figure
-from gpusim.jobs.plots.sweeps import plot_sweep
+from gpusim.jobs.plots.measures import plot_sweep
 from gpusim.jobs.sweeps import complete
 from gpusim.jobs.sweeps.plan import Plan
 from gpusim.jobs.sweeps.results import SweepResults

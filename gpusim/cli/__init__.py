@@ -10,7 +10,6 @@ from gpusim.cli import (
     bench_command,
     compare_command,
     doctor_command,
-    new_command,
     play_command,
     preset_commands,
     record_command,
@@ -35,7 +34,7 @@ app.command("record")(record_command.record)
 app.command("compare")(compare_command.compare)
 app.command("run")(run_command.run)
 app.command("sweep")(sweep_command.sweep)
-app.command("new")(new_command.new)
+app.command("new")(preset_commands.new)
 app.command("list")(preset_commands.list_presets)
 app.command("show")(preset_commands.show)
 app.command("doctor")(doctor_command.doctor)

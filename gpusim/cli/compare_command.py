@@ -57,7 +57,7 @@ def compare(
             records = [_record(report) for report in reports]
             print(json.dumps(records if source is None else records[0], indent=2))
         if figure is not None:
-            from gpusim.jobs.plots.comparison import plot_comparisons
+            from gpusim.jobs.plots.backends import plot_comparisons
 
             plot_comparisons(list(zip(sims, reports, strict=True)), figure)
     if not all(report.passed for report in reports):

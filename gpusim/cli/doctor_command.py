@@ -11,7 +11,7 @@ from gpusim.files.sources import DEFAULT_SOURCE
 from gpusim.gpu.context import INSTALL_ADVICE, devices, open_device
 from gpusim.gpu.device import Device
 from gpusim.jobs.comparison import compare
-from gpusim.model.extras import LIBRARIES
+from gpusim.model.installation import LIBRARIES
 from gpusim.model.release import RELEASE
 from gpusim.run.simulation import Simulation
 

@@ -10,8 +10,8 @@ from gpusim.cli.printing import progress_bar, tell
 from gpusim.cli.stopping import noted_signals
 from gpusim.files.output import file_path
 from gpusim.files.table import csv_line
-from gpusim.jobs.run import MEASURE_EVERY, Outputs
-from gpusim.jobs.run import run as run_steps
+from gpusim.jobs.data_run import MEASURE_EVERY, Outputs
+from gpusim.jobs.data_run import run as run_steps
 from gpusim.model.errors import GpusimError
 
 

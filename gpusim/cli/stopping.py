@@ -1,14 +1,33 @@
-"""What commands do when a signal asks them to stop."""
+"""What commands do when asked to stop: by Ctrl-C, a job queue's SIGTERM, or a closed terminal."""
 
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 
 import typer
 
-from gpusim.files.signals import active_stop_signals, handling
+from gpusim.model.signals import STOP_SIGNALS
 
 SIGNALED = 128  # a shell reports a signal as this plus its number
+
+
+def active_stop_signals() -> list[int]:
+    """Leaves out those that the program was told to ignore, as `nohup` does with SIGHUP."""
+    return [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+
+
+@contextmanager
+def handling(numbers: Iterable[int], handler: Callable[[int], None]) -> Iterator[None]:
+    """Does nothing outside the main thread, which alone runs signal handlers."""
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            for number in numbers:
+                # None stands for a handler set outside Python, which could not be put back.
+                if (usual := signal.getsignal(number)) is not None:
+                    restore.callback(signal.signal, number, usual)
+                    signal.signal(number, lambda number, _: handler(number))
+        yield
 
 
 @contextmanager

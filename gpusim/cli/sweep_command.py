@@ -95,7 +95,7 @@ def _write_outputs(
     if plot is not None:
         check_plot(plot, overwrite=overwrite or results.resumes)
         from gpusim.jobs.plots.contact_sheet import plot_contact_sheet
-        from gpusim.jobs.plots.sweeps import plot_sweep, plotted_axes
+        from gpusim.jobs.plots.measures import plot_sweep, plotted_axes
 
         plotted_axes(plan)
         if results.resumes:

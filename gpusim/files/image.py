@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gpusim.files.metadata import SEE_FIRST_FRAME
 from gpusim.files.output import (
+    WriterThread,
     atomic_write,
     check_folder,
     check_name,
@@ -20,9 +21,8 @@ from gpusim.files.output import (
     writing,
 )
 from gpusim.files.replacing import replace_contents
-from gpusim.files.signals import uninterrupted
-from gpusim.files.writer_thread import WriterThread
 from gpusim.model.errors import about, warn
+from gpusim.model.signals import DeferredSignals
 
 MAX_REPEATED = 8_000  # characters of a metadata entry that every frame of a folder holds
 
@@ -90,7 +90,7 @@ class FrameFolder:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        with uninterrupted():
+        with DeferredSignals(fatal_too=True):
             whole = False
             try:
                 self._thread.finish()

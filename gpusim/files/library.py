@@ -23,8 +23,8 @@ from gpusim.files.lesson import is_lesson
 from gpusim.files.metadata import PICTURES, read_tags
 from gpusim.files.output import atomic_write, real_path
 from gpusim.files.sources import presets
-from gpusim.model.bundled import PRESETS
 from gpusim.model.errors import GpusimError
+from gpusim.model.installation import PRESETS
 from gpusim.model.text import standard_name, valid_unicode
 from gpusim.models import LISTED, WITH_SHADERS
 
@@ -37,7 +37,7 @@ _KINDS |= {".png": "picture"}
 
 
 @dataclass(frozen=True)
-class Entry:
+class LibraryEntry:
     name: str  # of a bundled preset, or of a file without its folder
     path: Path
     kind: str  # bundled, preset, snapshot, unsaved, picture, video, pattern, model or lesson
@@ -71,12 +71,12 @@ def data_folder() -> Path:
 
 
 @cache
-def bundled_entries() -> list[Entry]:
+def bundled_entries() -> list[LibraryEntry]:
     found = {name: entry_of(PRESETS / f"{name}.toml") for name in presets()}
     return [replace(entry, name=name, kind="bundled") for name, entry in found.items() if entry]
 
 
-def own_entries(unsaved: Iterable[Path] = ()) -> list[Entry]:
+def own_entries(unsaved: Iterable[Path] = ()) -> list[LibraryEntry]:
     """The library's folder, the current folder and the recent files, with the newest first."""
     paths = [*_files_in(library_folder()), *_files_in(Path()), *recent_files()]
     found = {real_path(path): entry for path in paths if (entry := entry_of(path))}
@@ -86,13 +86,15 @@ def own_entries(unsaved: Iterable[Path] = ()) -> list[Entry]:
     return sorted(found.values(), key=lambda entry: -entry.modified)
 
 
-def entry_of(path: Path) -> Entry | None:
+def entry_of(path: Path) -> LibraryEntry | None:
     """None for a file that is missing, or that is not one of gpusim's."""
     kind = _KINDS.get(path.suffix.lower())
     with suppress(OSError, ValueError):
         if kind is not None and path.is_file():
             status, name = path.stat(), valid_unicode(path.name)
-            return _described(Entry(name, path.absolute(), kind, status.st_mtime, status.st_size))
+            return _described(
+                LibraryEntry(name, path.absolute(), kind, status.st_mtime, status.st_size)
+            )
     return None
 
 
@@ -143,7 +145,7 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 @lru_cache(maxsize=4 * MAX_FILES)
-def _described(bare: Entry) -> Entry | None:
+def _described(bare: LibraryEntry) -> LibraryEntry | None:
     if bare.kind == "pattern":
         return replace(bare, model=_PATTERNS[bare.path.suffix.lower()])
     try:
@@ -162,7 +164,7 @@ def _described(bare: Entry) -> Entry | None:
     return replace(bare, model=model, title=title, description=description, needs_model=is_own)
 
 
-def _text_of(bare: Entry) -> str:
+def _text_of(bare: LibraryEntry) -> str:
     """The preset that a file holds, or the start of a text file."""
     if bare.kind in ("picture", "video"):
         return read_tags(bare.path)["preset"]
@@ -184,7 +186,7 @@ def _heading(text: str) -> dict[str, Any]:
     return {key.lower(): value for key, value in keys.items()}
 
 
-def _described_model(bare: Entry, text: str) -> Entry | None:
+def _described_model(bare: LibraryEntry, text: str) -> LibraryEntry | None:
     if not re.search(r"(?m)^class \w+\([^)]*\bParticleModel\b", text):
         return None
     docstring = re.match(r'(?:#.*\n|\n)*"""([^"]*)', text)

@@ -3,17 +3,21 @@
 import base64
 import io
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gpusim.files.preset_file import parse_toml, preset_from_document, preset_text
-from gpusim.files.privacy import is_public, public_part
-from gpusim.files.snapshot import Progress, read_entries
+from gpusim.files.snapshot import SavedRun, read_entries
 from gpusim.files.stored_history import history_entries, read_history
+from gpusim.model.edits import Add, Assign, Set
 from gpusim.model.errors import GpusimError
-from gpusim.model.history import History
+from gpusim.model.history import Entry, History
+from gpusim.model.installation import PRESETS
+from gpusim.model.keyframes import Name
+from gpusim.model.look import Look
 from gpusim.model.model import Model
 from gpusim.model.preset import Preset
 from gpusim.model.release import RELEASE
@@ -67,7 +71,7 @@ def history_tag(history: History, backend: str, device: str, *, embed: bool) -> 
     return TOO_LARGE if file.tell() > MAX_HISTORY else base64.b64encode(file.getvalue()).decode()
 
 
-def read_run(path: Path, model: Model[Any] | None) -> tuple[Preset, Progress | None]:
+def read_run(path: Path, model: Model[Any] | None) -> tuple[Preset, SavedRun | None]:
     """The run at its start, with the edits that are to come. Part of a run is refused."""
     tags = read_tags(path)
     if not tags.get("software", "").startswith("gpusim "):
@@ -94,7 +98,7 @@ def read_run(path: Path, model: Model[Any] | None) -> tuple[Preset, Progress | N
         raise GpusimError("its history is damaged") from None
     history = read_history(entries, preset.name, preset.model if model else None)
     start, made = history.start, [str(entries.get(key)) for key in ("backend", "device", "release")]
-    progress = Progress(start.state.read(), start.place.step, made[0], made[1], history, made[2])
+    progress = SavedRun(start.state.read(), start.place.step, made[0], made[1], history, made[2])
     return start.preset, replace(progress, at_start=True)
 
 
@@ -119,3 +123,62 @@ def _tags(path: Path) -> dict[Any, Any]:
                 return dict(container.metadata)
         except (av.FFmpegError, OSError):
             raise GpusimError("it is damaged, or no such video") from None
+
+
+def public_part(preset: Preset) -> Preset:
+    """A preset of a bundled model, without the user's own texts, arrays and keyed ones."""
+    model, bundled = preset.model, _bundled(preset.model)
+    texts = {
+        section: {n: "" for n, v in getattr(preset, section) if _is_own(model, (section, n), v)}
+        for section in ("params", "look")
+    }
+    keyed = {n for key in preset.keys for n, v in key.values.items() if _is_own(model, n, v)}
+    return replace(
+        preset,
+        title=preset.title * any(preset.title == each.title for each in bundled),
+        description=preset.description * any(preset.description == b.description for b in bundled),
+        params=preset.params.model_copy(update=texts["params"]),
+        look=preset.look.model_copy(update=texts["look"]),
+        state={n: v for n, v in preset.state.items() if not _is_own(model, ("state", n), v)},
+        keys=preset.keys.without(keyed),
+    )
+
+
+def is_public(history: History) -> bool:
+    """Whether a run follows from its seed, numbers, brush strokes and gpusim's own presets."""
+    preset = history.start.preset
+    if preset.model.digest or not history.seeded:
+        return False
+    values: list[tuple[Name, Any]] = [item for key in preset.keys for item in key.values.items()]
+    values += _values(Set(dict(preset.params), dict(preset.look), preset.state))
+    for entry in history.entries:
+        if _gives_particles(entry):
+            return False
+        values += _values(entry.edit) if isinstance(entry.edit, Set) else []
+    return not any(_is_own(preset.model, name, value) for name, value in values)
+
+
+def _gives_particles(entry: Entry) -> bool:
+    return isinstance(entry.edit, Add | Assign) and entry.kind != "brush"
+
+
+def _values(edit: Set) -> list[tuple[Name, Any]]:
+    sections = {"params": edit.params, "look": edit.look, "state": edit.state}
+    return [((part, n), v) for part, held in sections.items() for n, v in (held or {}).items()]
+
+
+def _is_own(model: Model[Any], name: Name, value: Any) -> bool:
+    """Whether a value is an array or free text that is neither blank nor in a bundled preset."""
+    section, key = name
+    if section == "state":
+        arrays = (preset.state[key] for preset in _bundled(model) if key in preset.state)
+        return bool(value.any()) and not any(np.array_equal(value, array) for array in arrays)
+    if not (value and (model.params if section == "params" else Look).declared()[key].private):
+        return False
+    return all(value != preset.value(name) for preset in _bundled(model))
+
+
+@cache
+def _bundled(model: Model[Any]) -> list[Preset]:
+    paths = (PRESETS / model.name).glob("*.toml")
+    return [preset_from_document(path.stem, parse_toml(path.read_bytes())) for path in paths]

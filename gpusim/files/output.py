@@ -8,19 +8,27 @@ import stat
 import sys
 import tempfile
 import threading
-from collections.abc import Collection, Iterator
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from gpusim.files.replacing import HalfWrittenError, create_beside, replace_contents
-from gpusim.files.signals import uninterrupted
 from gpusim.model.errors import GpusimError, RunError, about, warn
+from gpusim.model.signals import DeferredSignals
 
 FOLDER_LOCK = ".gpusim.lock"
 MAX_NAME_LENGTH = 255  # bytes, on the common file systems
 
 _held: set[tuple[int, int, Path]] = set()  # process, thread and lock file
+
+MAX_WAITING = 3
+
+POLL_SECONDS = 0.25
+SILENT_POLLS = 4  # a virus scanner holds a new file for a moment
 
 
 class BusyError(GpusimError):
@@ -88,7 +96,7 @@ def check_folder(folder: Path) -> None:
     with about(f"cannot write in the folder {folder}"):
         # Not by `tempfile`, which on Windows retries for hours in a folder that denies writing.
         probe = folder / _temporary_name()
-        with uninterrupted():
+        with DeferredSignals(fatal_too=True):
             probe.touch(exist_ok=False)
             probe.unlink()
 
@@ -250,3 +258,47 @@ class GrowingFile:
             warn(f"{self._output} is unchanged; the unfinished new one is {self.path}")
         elif self._replaces:
             self.path.unlink(missing_ok=True)
+
+
+class WriterThread:
+    """Runs jobs in order on one thread. A job's failure is raised by a later call."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._waiting: deque[Future[None]] = deque()
+
+    def submit(self, job: Callable[[], None]) -> None:
+        """Waits while the thread is behind, so that no job is dropped and few are held."""
+        while len(self._waiting) >= MAX_WAITING:
+            self._waiting.popleft().result()
+        self._waiting.append(self._thread.submit(job))
+
+    def finish(self) -> None:
+        self._thread.shutdown()
+        while self._waiting:
+            self._waiting.popleft().result()
+
+
+def is_open_elsewhere(path: Path) -> bool:
+    """Whether that, and not a lack of permission, keeps it from being written."""
+    if sys.platform == "win32":
+        import _winapi  # `open` raises the same PermissionError for both
+
+        share_all, sharing_violation = 0b111, 32
+        arguments = _winapi.GENERIC_WRITE, share_all, 0, _winapi.OPEN_EXISTING, 0, 0
+        try:
+            _winapi.CloseHandle(_winapi.CreateFile(str(path), *arguments))
+        except OSError as error:
+            return error.winerror == sharing_violation
+    return False
+
+
+def wait_until_closed(path: Path) -> bool:
+    """Tells whether it had to wait."""
+    polls = 0
+    while is_open_elsewhere(path):
+        if polls == SILENT_POLLS:
+            warn(f"{path} is open in another program, such as Excel; close it there to go on")
+        time.sleep(POLL_SECONDS)
+        polls += 1
+    return polls > 0

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpusim.files.columns import NAME, STEP, Columns, column_names, has_names
-from gpusim.files.table import FORMULA_STARTS, Record, TextTable, read_table, split_heading
+from gpusim.files.table import FORMULA_STARTS, TextRow, TextTable, read_table, split_heading
 from gpusim.files.units import NO_UNIT, conversion, is_unit
 from gpusim.model.errors import GpusimError, about
 from gpusim.model.model import Model
@@ -100,7 +100,7 @@ class ColumnFinder:
         return self._columns(headings, columns, Columns({}, np.array(lines), str(path)), decimal)
 
     def _with_units_nearby(
-        self, table: TextTable, below: list[Record], numeric: list[int]
+        self, table: TextTable, below: list[TextRow], numeric: list[int]
     ) -> list[str]:
         """The headings, with any units from the lines above them or from a comment below."""
         headings = table.header.cells
@@ -318,7 +318,7 @@ def _marked_cells(column: str, lines: list[int]) -> Iterator[tuple[int, str]]:
         yield from zip(lines[column.count("\0", 0, start) :], map(str.strip, cells), strict=False)
 
 
-def _require_comment(record: Record, header: Record, numeric: list[int]) -> None:
+def _require_comment(record: TextRow, header: TextRow, numeric: list[int]) -> None:
     """Refuse a row whose first cell is text with a # in front, where comments are not the rule."""
     cells = record.cells
     is_row = len(cells) == len(header.cells) and all(_has_number([cells[n]]) for n in numeric)

@@ -3,14 +3,16 @@
 import io
 import json
 import re
+import reprlib
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from gpusim.files.keyframes import keys_from
-from gpusim.model.errors import GpusimError, unknown, warn
+from gpusim.model.errors import GpusimError, about, unknown, warn
+from gpusim.model.keyframes import MAX_KEYS, SECTIONS, Keyframe, Keyframes
+from gpusim.model.look import FRAME_RATE
 from gpusim.model.model import Model
 from gpusim.model.numbers import NO_SEPARATOR, OTHER_MARKS, TypedFloat, require_whole_items
 from gpusim.model.params import Param, Params, known_keys
@@ -26,6 +28,8 @@ _TEXT_OR_COMMENT = re.compile(
 _MARKED = re.compile(rf"\d(,\d|[{OTHER_MARKS}]\d{{3}}|(\.\d{{3}}){{2}})")
 _INNERMOST_ARRAY = re.compile(r"\[([^][]*)\]")
 KEYS = dict.fromkeys(["model", "digest", *Heading.declared(), "params", "look", "state", "keys"])
+
+LAST_STEP = 10**15
 
 
 def file_bytes(path: Path) -> bytes:
@@ -181,3 +185,57 @@ def _comment(declaration: Param, choices: Sequence[str]) -> str:
     note = ", ".join(choices) or declaration.unit
     text = f"{declaration.meaning} ({note})" if note else declaration.meaning
     return one_line(text)
+
+
+class KeyframeTiming(Params):
+    step: int | None = Param(None, 0, LAST_STEP, "The step at which the values hold")
+    seconds: float | None = Param(None, 0, 1e9, "That time, at the preset's pace", slider=(0, 600))
+    ease: Literal["smooth", "linear"] = Param(
+        "smooth", meaning="How values glide to and from this key"
+    )
+
+
+_NAMES = dict.fromkeys([*KeyframeTiming.declared(), *SECTIONS])
+
+
+def keys_from(tables: Any, preset: Preset) -> Keyframes:
+    if not isinstance(tables, list):
+        raise GpusimError(
+            f"each key begins with a line [[keys]], but keys = {reprlib.repr(tables)}"
+        )
+    if len(tables) > MAX_KEYS:
+        raise GpusimError(f"{len(tables):,} keys are past the limit of {MAX_KEYS:,}")
+    keys: list[Keyframe] = []
+    for number, table in enumerate(tables, 1):
+        with about(f"key {number}"):
+            key = _key_from(table, preset)
+            if keys and key.step <= keys[-1].step:
+                raise GpusimError(
+                    f"its step, {key.step:,}, should come after {keys[-1].step:,}, that of the key "
+                    "before; list keys in order, one for each step"
+                )
+        keys.append(key)
+    return preset.checked_keys(Keyframes(tuple(keys)))
+
+
+def _key_from(table: Mapping[str, Any], preset: Preset) -> Keyframe:
+    declared = {"params": preset.params.declared(), "look": preset.look.declared()}
+    declared["state"] = preset.model.arrays
+    misplaced = {name: f"in a key as {part}.{name}" for part in declared for name in declared[part]}
+    given = known_keys(table, _NAMES, "key", misplaced)
+    timing = KeyframeTiming.parse(
+        {name: given[name] for name in KeyframeTiming.declared() if name in given}
+    )
+    if timing.seconds is not None and timing.step is None:
+        step = round(timing.seconds * FRAME_RATE * preset.look.steps_per_frame)
+    elif timing.step is not None and timing.seconds is None:
+        step = timing.step
+    else:
+        raise GpusimError("give it either a step or seconds")
+    kinds = dict(zip(SECTIONS, ("parameter", "key of the look", "table"), strict=True))
+    values = {
+        (part, name): value
+        for part in SECTIONS
+        for name, value in known_keys(given.get(part, {}), declared[part], kinds[part]).items()
+    }
+    return Keyframe(step, values, timing.ease)

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from gpusim.files.signals import uninterrupted
+from gpusim.model.signals import DeferredSignals
 
 RENAME_TRIES, RENAME_PAUSE = 10, 0.05  # seconds
 
@@ -42,7 +42,7 @@ def replace_contents(target: Path, new: Path) -> None:
         raise OSError(errno.EINVAL, "it is not a regular file")
     if old.st_nlink == 1 and _copy_attributes(target, old, new) and _rename(new, target):
         return
-    with uninterrupted():
+    with DeferredSignals(fatal_too=True):
         _copy_over(target, new)
         new.unlink()
 

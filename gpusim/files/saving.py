@@ -7,7 +7,7 @@ from pathlib import Path
 from gpusim.files.columns import columns_of, table_text
 from gpusim.files.output import atomic_write, check_output, file_path
 from gpusim.files.preset_file import MAX_FILE_BYTES, preset_text
-from gpusim.files.snapshot import Progress, write_snapshot
+from gpusim.files.snapshot import SavedRun, write_snapshot
 from gpusim.model.arrays import State, checked_arrays
 from gpusim.model.errors import GpusimError, RunError
 from gpusim.model.preset import Preset
@@ -16,7 +16,7 @@ from gpusim.model.preset import Preset
 def save_run(
     destination: object,
     preset: Preset,
-    progress: Progress,
+    progress: SavedRun,
     built_start: Callable[[], State | None] = lambda: None,
 ) -> None:
     """`built_start` gives the start as the user has edited it, for a preset."""

@@ -1,6 +1,7 @@
 """A run saved part-way, as a plain `.npz` with no pickle."""
 
 import math
+import re
 import zipfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +13,6 @@ from numpy.lib import format as npy
 from gpusim.files.output import atomic_write
 from gpusim.files.preset_file import parse_toml, preset_from_document, preset_text
 from gpusim.files.stored_history import HISTORY, history_entries, read_history
-from gpusim.files.stored_trails import TRAILS, read_trails
 from gpusim.model.arrays import State, axis_lengths, checked_arrays
 from gpusim.model.errors import GpusimError, warn
 from gpusim.model.history import History
@@ -28,9 +28,12 @@ LAST_EDIT = "last_edit."  # prefix of its step and time, and of the measures the
 # Names that an array can't have as an entry: the snapshot's own, and arguments of `np.savez`.
 TAKEN = {"format", "release", "backend", "device", "steps", "preset", "file", "allow_pickle"}
 
+TRAILS = "trails."  # prefix of their entries
+MAX_ROWS = 2**21
+
 
 @dataclass(frozen=True)
-class Progress:
+class SavedRun:
     """How far a preset has run, and where."""
 
     state: State
@@ -63,7 +66,7 @@ class Progress:
         return history
 
 
-def write_snapshot(path: Path, preset: Preset, progress: Progress) -> None:
+def write_snapshot(path: Path, preset: Preset, progress: SavedRun) -> None:
     entries: dict[str, Any] = {
         "format": FORMAT,
         "release": RELEASE,
@@ -93,7 +96,7 @@ def write_snapshot(path: Path, preset: Preset, progress: Progress) -> None:
         np.savez(file, **entries)
 
 
-def read_snapshot(path: Path, model: Model[Any] | None = None) -> tuple[Preset, Progress]:
+def read_snapshot(path: Path, model: Model[Any] | None = None) -> tuple[Preset, SavedRun]:
     with path.open("rb") as file:
         entries = read_entries(file, MAX_UNPACKED_BYTES)
     if (version := _scalar(entries, "format", int)) > FORMAT:
@@ -124,7 +127,7 @@ def read_snapshot(path: Path, model: Model[Any] | None = None) -> tuple[Preset, 
                 raise
             warn(f"{path}: its history doesn't fit the changed model, so it begins anew")
     device, release = _scalar(entries, "device", str), str(entries.get("release"))
-    return preset, Progress(
+    return preset, SavedRun(
         state,
         steps,
         backend,
@@ -213,3 +216,27 @@ def _scalar(entries: State, name: str, kind: type) -> Any:
     if name not in entries or entries[name].shape or not isinstance(entries[name].item(), kind):
         raise GpusimError(f"it is not a gpusim snapshot: it has no valid {name!r} entry")
     return entries[name].item()
+
+
+def read_trails(entries: State) -> State:
+    found = {
+        name.removeprefix(TRAILS): entries[name] for name in entries if name.startswith(TRAILS)
+    }
+    for name, rows in found.items():
+        layer = re.fullmatch(r"(\d\d?)\.(discs|streaks|links|counts)", name)
+        if layer is None or (
+            layer[2] != "counts" and not _fits(rows, layer[2], found.get(f"{layer[1]}.counts"))
+        ):
+            raise GpusimError("its trails are damaged")
+    return found
+
+
+def _fits(rows: np.ndarray, kind: str, counts: np.ndarray | None) -> bool:
+    if counts is None or counts.ndim != 1 or counts.dtype.kind != "i" or rows.dtype != np.float32:
+        return False
+    if not (
+        counts.size and 0 < counts.min() <= counts.max() <= (100 if kind == "links" else MAX_ROWS)
+    ):
+        return False
+    lead_ins = 2 * counts[np.diff(counts, prepend=0) != 0].sum() * (kind == "streaks")
+    return rows.shape == (counts.sum() + lead_ins, 8) and len(rows) <= MAX_ROWS

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.files.given_state import GivenState, read_state, resolved_state, without_particles
 from gpusim.files.metadata import PICTURES, read_run
 from gpusim.files.preset_file import file_bytes, parse_toml, preset_from_document
-from gpusim.files.snapshot import Progress, read_snapshot
-from gpusim.model.bundled import PRESETS
+from gpusim.files.snapshot import SavedRun, read_snapshot
+from gpusim.files.state_sources import GivenState, read_state, resolved_state, without_particles
 from gpusim.model.edits import Set
 from gpusim.model.errors import GpusimError, about, unknown, warn
 from gpusim.model.given_state import (
@@ -23,6 +22,7 @@ from gpusim.model.given_state import (
     suited_params,
 )
 from gpusim.model.history import History
+from gpusim.model.installation import PRESETS
 from gpusim.model.keyframes import Name
 from gpusim.model.last_edit import LastEdit
 from gpusim.model.look import Look
@@ -73,7 +73,7 @@ def open_source(
     look: Mapping[str, Any] | None = None,
     state: GivenState = None,
     model: Source | None = None,
-) -> tuple[Preset, Progress | None]:
+) -> tuple[Preset, SavedRun | None]:
     """The source's preset under the overrides, and a snapshot's progress."""
     return SourceReader(source, model).open(seed=seed, params=params, look=look, state=state)
 
@@ -83,7 +83,7 @@ class SourceReader:
 
     def __init__(self, source: Source, model: Source | None = None) -> None:
         self._source, self._named = source, None if model is None else required_model(model)
-        self._stored: tuple[Preset, Progress | None] | None = None
+        self._stored: tuple[Preset, SavedRun | None] | None = None
         if (own := own_model(source)) is not None:
             if self._named is not None and self._named.digest != own.digest:
                 raise GpusimError("the source is a model itself, so it takes no other model")
@@ -101,14 +101,14 @@ class SourceReader:
         params: Mapping[str, Any],
         look: Mapping[str, Any] | None = None,
         state: GivenState = None,
-    ) -> tuple[Preset, Progress | None]:
+    ) -> tuple[Preset, SavedRun | None]:
         return _with_overrides(self._source, *self.stored(params), seed, params, look, state)
 
     def read_state(self, state: GivenState, params: Mapping[str, Any]) -> GivenState:
         """A table or a picture in a form that can be opened again without its file."""
         return None if state is None else read_state(state, self.stored(params)[0], params)
 
-    def stored(self, params: Mapping[str, Any]) -> tuple[Preset, Progress | None]:
+    def stored(self, params: Mapping[str, Any]) -> tuple[Preset, SavedRun | None]:
         """With no override, though a pattern file is read in the light of `params`."""
         if (stored := self._stored) is None:
             assert isinstance(self._source, str | os.PathLike)
@@ -121,12 +121,12 @@ class SourceReader:
 def _with_overrides(
     source: Source,
     stored: Preset,
-    progress: Progress | None,
+    progress: SavedRun | None,
     seed: int | None,
     params: Mapping[str, Any],
     look: Mapping[str, Any] | None,
     state: GivenState,
-) -> tuple[Preset, Progress | None]:
+) -> tuple[Preset, SavedRun | None]:
     arrays, params = resolved_state(state, stored, params, seed)
     is_whole_start = arrays is not state and "position" in arrays and progress is None
     base = without_particles(stored) if is_whole_start else stored  # for a table or a picture
@@ -175,7 +175,7 @@ def _suited_to_start(preset: Preset, stored: Preset, typed: set[str], *, given: 
 
 
 def _overridden(
-    progress: Progress, stored: Preset, preset: Preset, names: set[Name]
+    progress: SavedRun, stored: Preset, preset: Preset, names: set[Name]
 ) -> History | None:
     """Another look holds for the whole history, and other parameters from its present step on."""
     history = progress.history
@@ -204,7 +204,7 @@ def _presets_of(model: str) -> list[str]:
 
 def _read(
     source: str, params: Mapping[str, Any], named: Model[Any] | None
-) -> tuple[Preset, Progress | None]:
+) -> tuple[Preset, SavedRun | None]:
     name = standard_name(source)
     if (model := MODELS.get(name.partition("/")[0])) is not None:
         name = name if "/" in name else f"{name}/{LISTED[model.name].default_preset}"

@@ -16,7 +16,7 @@ from gpusim.model.arrays import SavedState, State, axis_lengths, checked_arrays
 from gpusim.model.boards import MAX_SIDE
 from gpusim.model.edits import Add, Assign, Erase, Paint, Push, Remove, Set, StateEdit
 from gpusim.model.errors import GpusimError
-from gpusim.model.history import KINDS, Checkpoint, Entry, History, Place
+from gpusim.model.history import KINDS, Checkpoint, Entry, History, HistoryPoint
 from gpusim.model.last_edit import LastEdit
 from gpusim.model.model import Model
 from gpusim.model.params import whole_number
@@ -104,7 +104,7 @@ def _history(document: Mapping[str, Any], name: str, model: Model[Any] | None) -
         state = preset.model.validate_state(preset.params, state)
     last_edit = LastEdit.assumed(preset, first)
     last_edit = last_edit._replace(time=float(document.get("first_time", last_edit.time)))
-    start, entries = Checkpoint(Place(first, 0), preset, SavedState(state), last_edit), []
+    start, entries = Checkpoint(HistoryPoint(first, 0), preset, SavedState(state), last_edit), []
     for number, stored in enumerate(document["edits"], 1):
         step, kind = whole_number("an edit's step", stored.pop("step"), step), stored.pop("kind")
         preset, edit = _checked_edit(preset, TYPES[stored.pop("type")](**stored))

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from gpusim.files.open_elsewhere import wait_until_closed
-from gpusim.files.output import atomic_write, writing
+from gpusim.files.output import atomic_write, wait_until_closed, writing
 from gpusim.model.errors import GpusimError
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet would compute such a cell
@@ -48,7 +47,7 @@ class Dialect(NamedTuple):
 OWN_DIALECT = Dialect()
 
 
-class Record(NamedTuple):
+class TextRow(NamedTuple):
     line: int  # the number of its last line
     cells: list[str]
     text: str  # as it stands in the file
@@ -70,8 +69,8 @@ class TextTable(NamedTuple):
 
     dialect: Dialect
     above: str  # a BOM and a title, if any
-    header: Record
-    body: Iterator[Record]
+    header: TextRow
+    body: Iterator[TextRow]
 
 
 def read_table(path: Path, name_of: Callable[[str], str | None]) -> TextTable:
@@ -96,7 +95,7 @@ def read_table(path: Path, name_of: Callable[[str], str | None]) -> TextTable:
         return len(set(names) - {None}), -names.count(None)
 
     delimiter, place = max(itertools.product(DELIMITERS, range(len(top))), key=fit)
-    header = Record(place + 1, split_heading(top[place], delimiter), top[place])
+    header = TextRow(place + 1, split_heading(top[place], delimiter), top[place])
     line_end = header.text[len(header.text.rstrip("\r\n")) :] or "\n"
     return TextTable(
         Dialect(delimiter, ".", line_end, str(decoded.original_encoding)),
@@ -116,7 +115,7 @@ def split_heading(line: str, delimiter: str) -> list[str]:
     return []
 
 
-def _records(lines: Iterable[str], delimiter: str, lines_above: int) -> Iterator[Record]:
+def _records(lines: Iterable[str], delimiter: str, lines_above: int) -> Iterator[TextRow]:
     taken: list[str] = []
 
     def source() -> Iterator[str]:
@@ -130,7 +129,7 @@ def _records(lines: Iterable[str], delimiter: str, lines_above: int) -> Iterator
     reader = csv.reader(source(), delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
-            yield Record(lines_above + reader.line_num, cells, "".join(taken))
+            yield TextRow(lines_above + reader.line_num, cells, "".join(taken))
             taken.clear()
     except csv.Error as error:
         raise GpusimError(f"line {lines_above + reader.line_num:,} is not CSV: {error}") from None
@@ -156,7 +155,7 @@ def csv_line(values: Iterable[Any]) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableWriter:
     """A file to which rows are added. Columns that a row lacks, such as a user's, stay empty."""
 
     path: Path
@@ -164,7 +163,7 @@ class Table:
     dialect: Dialect = OWN_DIALECT
 
     @classmethod
-    def create(cls, path: Path, columns: Sequence[str]) -> "Table":
+    def create(cls, path: Path, columns: Sequence[str]) -> "TableWriter":
         with atomic_write(path) as file:
             file.write(csv_line(columns).encode())
         return cls(path, columns)

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.files.output import GrowingFile, atomic_write, exclusive
-from gpusim.files.signals import uninterrupted
-from gpusim.files.writer_thread import WriterThread
+from gpusim.files.output import GrowingFile, WriterThread, atomic_write, exclusive
 from gpusim.model.errors import GpusimError, RunError, warn
+from gpusim.model.signals import DeferredSignals
 
 BT709 = 1  # FFmpeg's code for those primaries, which sRGB shares, and for that matrix
 SRGB = 13  # for the transfer curve of our pixels, IEC 61966-2-1
@@ -120,7 +119,7 @@ class VideoWriter:
     def close(self, *, finished: bool = True) -> None:
         if self._closed:
             return
-        with uninterrupted(), self._lock:
+        with DeferredSignals(fatal_too=True), self._lock:
             self._closed, whole = True, False
             try:
                 self._flush()

@@ -7,7 +7,7 @@ from typing import Any
 import moderngl
 
 from gpusim.gpu.device import Device
-from gpusim.gpu.slow_uniforms import PREFIX
+from gpusim.gpu.source import PREFIX
 
 _SAMPLERS_2D = {0x8B5E, 0x8DCA, 0x8DD2}  # sampler2D, isampler2D, usampler2D
 _SAMPLERS_BUFFER = {0x8DC2, 0x8DD0, 0x8DD8}  # samplerBuffer, isamplerBuffer, usamplerBuffer

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import moderngl
 
+from gpusim.gpu.fences import Fences
 from gpusim.gpu.raw import RawFunctions
 from gpusim.gpu.readback import Readback
-from gpusim.gpu.timeline import Timeline
 from gpusim.gpu.tuning import tuned_profile
 from gpusim.model import signals
 from gpusim.model.errors import GpusimError, RunError
@@ -47,7 +47,7 @@ class Device:
         self.profile = tuned_profile(self.name, self.version)
         self.raw = RawFunctions(context)
         self.programs: dict[tuple[object, ...], Any] = {}  # the most recently used comes last
-        self.timeline = Timeline(self.raw)
+        self.fences = Fences(self.raw)
         self.readback = self.new_readback()  # for reads that wait
         self.has_drawn = False  # since the last dispatch
         # Set by `timed_passes`. It gets a shader's name, and the function that dispatches it.
@@ -131,12 +131,12 @@ class Device:
         return self.limits["GL_MAX_SHADER_STORAGE_BLOCK_SIZE"] % 2**32  # reported as signed
 
     def new_readback(self) -> Readback:
-        return Readback(self.context, self.raw, self.timeline)
+        return Readback(self.context, self.raw, self.fences)
 
     def submit_if_due(self) -> None:
         """End the submission once it holds a slice's worth of work."""
-        if self.timeline.unsent_seconds >= self.profile.slice_seconds / 2:
-            self.timeline.submit()
+        if self.fences.unsent_seconds >= self.profile.slice_seconds / 2:
+            self.fences.submit()
 
 
 def _use_window(current: bool) -> None:

@@ -9,8 +9,7 @@ import moderngl
 from gpusim.gpu.bindings import Bindings
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.device import Device
-from gpusim.gpu.slow_uniforms import with_uniforms_as_inputs
-from gpusim.gpu.source import shader_source
+from gpusim.gpu.source import shader_source, with_uniforms_as_inputs
 from gpusim.model.picture import Column
 
 SCREEN = "render/screen.vert"

@@ -9,7 +9,7 @@ from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.kernel import Kernel
 from gpusim.gpu.records import ROW, Layout
 from gpusim.gpu.store import Store
-from gpusim.model import bits
+from gpusim.model import boards
 from gpusim.model.boards import corner
 from gpusim.model.edits import Erase, Paint, Push, Remove
 
@@ -54,7 +54,7 @@ def paint(store: Store, edit: Paint, params: Any) -> bool:
     x, y, edge = edit.x - left, edit.y - top, int(params.boundary == "open")
     if not ((x >= edge) & (x < width - edge) & (y >= edge) & (y < height - edge)).all():
         return False
-    word, bit = np.divmod(y * bits.padded_width(width) + x, 32)
+    word, bit = np.divmod(y * boards.padded_width(width) + x, 32)
     changes = Buffer.of(store.device, np.column_stack([word, 2 * bit + edit.alive]), np.uint32)
     Kernel(store.device, "store/paint").run(len(word), changes=changes, board=store.buffers[name])
     return True

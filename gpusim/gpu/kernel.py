@@ -8,8 +8,7 @@ import moderngl
 from gpusim.gpu.bindings import Bindings
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.device import Device
-from gpusim.gpu.slow_uniforms import with_uniforms_loaded_first
-from gpusim.gpu.source import shader_source
+from gpusim.gpu.source import shader_source, with_uniforms_loaded_first
 from gpusim.gpu.worlds import Fields, with_world_table
 
 GROUP_SIZE = 256
@@ -56,7 +55,7 @@ class Kernel:
         groups = -(-thread_count // self.group_size)
         rows = -(-groups // MAX_GROUPS)
         self._dispatch(self._program.run, -(-groups // rows), rows, worlds)
-        self._device.timeline.unsent_seconds += thread_count * worlds * SECONDS_PER_THREAD
+        self._device.fences.unsent_seconds += thread_count * worlds * SECONDS_PER_THREAD
 
     def run_indirect(self, groups: Buffer, /, **values: Any) -> None:
         """Run as many groups as an earlier pass wrote into the first three words of a buffer."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpusim.gpu.buffer import Buffer
-from gpusim.model import bits
+from gpusim.model import boards
 from gpusim.model.arrays import State
 from gpusim.model.picture import Column
 
@@ -51,7 +51,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Bits:
-    """A board of zeros and ones, in blocks of 128 cells (see `model/bits.py`)."""
+    """A board of zeros and ones, in blocks of 128 cells (see `model/boards.py`)."""
 
     name: str
     width: int  # cells
@@ -63,10 +63,10 @@ class Bits:
         return (self.name,)
 
     def pack(self, state: State, first_row: int = 0) -> NDArray[Any]:
-        return bits.packed(state[self.name])
+        return boards.packed(state[self.name])
 
     def unpack(self, values: NDArray[Any]) -> State:
-        return {self.name: bits.unpacked(values, self.width)}
+        return {self.name: boards.unpacked(values, self.width)}
 
     def column(self, name: str, buffer: Buffer, rows: int) -> Column:
         return buffer.column(rows=rows)

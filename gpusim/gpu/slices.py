@@ -45,7 +45,7 @@ class Slices:
                 self._learn(size * cost, time.perf_counter() - started)
             else:
                 dispatch(first, size)
-                device.timeline.unsent_seconds += size * cost * self._seconds_per_cost
+                device.fences.unsent_seconds += size * cost * self._seconds_per_cost
             first += size
             if first < items:
                 device.submit_if_due()

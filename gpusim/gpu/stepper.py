@@ -9,8 +9,7 @@ from gpusim.gpu import edits
 from gpusim.gpu.device import Device
 from gpusim.gpu.passes import Passes, World
 from gpusim.gpu.records import ROW, Bits, fitted
-from gpusim.gpu.saved import SavedStore
-from gpusim.gpu.store import Store
+from gpusim.gpu.store import SavedStore, Store
 from gpusim.model.arrays import State
 from gpusim.model.edits import Add, Erase, Paint, Push, Remove, StateEdit
 from gpusim.model.errors import GpusimError, RunError, StepError

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gpusim.files.sources import own_model
-from gpusim.gpu.pass_timer import PassTime, timed_passes
+from gpusim.gpu.timing import PassTime, timed_passes
 from gpusim.jobs.comparison import compare
 from gpusim.model.errors import GpusimError, unknown
 from gpusim.model.look import FRAME_RATE

@@ -14,6 +14,8 @@ MAX_SIDE = 16_384  # cells; the tallest texture that OpenGL 4.3 promises
 
 Board = NDArray[np.uint8]
 
+BLOCK = 128  # cells in four words, which a GPU loads as one
+
 
 def corner(params: Any, shape: tuple[int, ...]) -> tuple[int, int]:
     """The x and y of the top left cell of a board with that (height, width)."""
@@ -55,3 +57,20 @@ def aligned(first: Board, second: Board) -> tuple[Board, Board]:
         for board in (first, second)
     )
     return one, other
+
+
+def padded_width(width: int) -> int:
+    return width + -width % BLOCK
+
+
+def packed(cells: NDArray[np.uint8]) -> NDArray[np.uint32]:
+    """Blocks of four words, row after row."""
+    height, width = cells.shape
+    octets = np.zeros((height, padded_width(width) // 8), np.uint8)
+    octets[:, : -(-width // 8)] = np.packbits(cells, axis=1, bitorder="little")
+    return octets.view(np.uint32).reshape(-1, 4)
+
+
+def unpacked(blocks: NDArray[np.uint32], width: int) -> NDArray[np.uint8]:
+    octets = blocks.view(np.uint8).reshape(-1, padded_width(width) // 8)
+    return np.unpackbits(octets, axis=1, count=width, bitorder="little")

@@ -10,7 +10,7 @@ import numpy as np
 
 from gpusim.model.arrays import SavedState
 from gpusim.model.edits import Remove, Set, StateEdit
-from gpusim.model.keyframes import SECTIONS, Changes, Keys, Name, section_of
+from gpusim.model.keyframes import SECTIONS, Changes, Keyframes, Name, section_of
 from gpusim.model.last_edit import LastEdit
 from gpusim.model.look import Look
 from gpusim.model.preset import Preset
@@ -22,7 +22,7 @@ LOOK_KINDS = ("look", "camera")
 KINDS = ("params", "table", "state", "brush", "add", "remove", *LOOK_KINDS)
 
 
-class Place(NamedTuple):
+class HistoryPoint(NamedTuple):
     """A moment of a run: after the keys of a step, and after its edits up to that number."""
 
     step: int
@@ -39,8 +39,8 @@ class Entry:
     number: int = field(default=0, repr=False)  # rises in the order in which edits are made
 
     @property
-    def place(self) -> Place:
-        return Place(self.step, self.number)
+    def place(self) -> HistoryPoint:
+        return HistoryPoint(self.step, self.number)
 
     @property
     def changes_run(self) -> bool:
@@ -69,7 +69,7 @@ class Entry:
 class Checkpoint:
     """Only in the first of a history do the preset's look and keys count."""
 
-    place: Place
+    place: HistoryPoint
     preset: Preset
     state: SavedState
     last_edit: LastEdit
@@ -100,7 +100,7 @@ class History:
         return self.checkpoints[0]
 
     @property
-    def keys(self) -> Keys:
+    def keys(self) -> Keyframes:
         return self.start.preset.keys
 
     @property
@@ -130,7 +130,11 @@ class History:
         preset = self.start.preset
         if preset.brush is None or preset.brush.clear is None:
             return False
-        first = [entry.edit for entry in self.between(Place(-1), Place(0)) if entry.changes_state]
+        first = [
+            entry.edit
+            for entry in self.between(HistoryPoint(-1), HistoryPoint(0))
+            if entry.changes_state
+        ]
         if not preset.model.particle_arrays:  # it is blank when it begins to play
             last = first[-1] if first else Set(state=self.start.state.read())
             boards = (last.state or {}).values() if isinstance(last, Set) else ()
@@ -139,19 +143,19 @@ class History:
         is_cleared = any(isinstance(e, Remove) and np.size(e.rows) >= count for e in first)
         return "position" in preset.state or not count or is_cleared
 
-    def between(self, after: Place, last: Place) -> list[Entry]:
+    def between(self, after: HistoryPoint, last: HistoryPoint) -> list[Entry]:
         return self.entries[self._count(after) : self._count(last)]
 
     def next_change(self, after: int, last: int) -> int:
         """The first later step at which an edit or a key changes the run, or else `last`."""
         last = self.keys.next_rule_change(after, last)
         if self.entries and self.entries[-1].step > after:
-            for index in range(self._count(Place(after)), self._count(Place(last))):
+            for index in range(self._count(HistoryPoint(after)), self._count(HistoryPoint(last))):
                 if self.entries[index].changes_run:
                     return self.entries[index].step
         return last
 
-    def changes(self, after: Place, last: Place, *sections: str) -> Changes:
+    def changes(self, after: HistoryPoint, last: HistoryPoint, *sections: str) -> Changes:
         """What keys and edits set between two places, each as the later of them leaves it."""
         found: Changes = {}
         keyed = list(self.keys.changes(after.step, last.step, *sections))
@@ -164,11 +168,11 @@ class History:
             name: value for step, name, value in keyed if step > edited_at.get(name, -1)
         }
 
-    def look_at(self, place: Place) -> Look:
+    def look_at(self, place: HistoryPoint) -> Look:
         changes = self.changes(self.start.place, place, "look")
         return self.start.preset.look.model_copy(update=section_of(changes, "look"))
 
-    def checkpoint_before(self, place: Place) -> Checkpoint:
+    def checkpoint_before(self, place: HistoryPoint) -> Checkpoint:
         return self.checkpoints[bisect_right(self.checkpoints, place, key=_place) - 1]
 
     def add(self, step: int, kind: str, edit: Set | StateEdit, *, keep_later: bool = False) -> None:
@@ -185,7 +189,7 @@ class History:
         self._bytes_since_checkpoint += size
 
     def newest_at(self, step: int) -> Entry:
-        return self.entries[self._count(Place(step)) - 1]
+        return self.entries[self._count(HistoryPoint(step)) - 1]
 
     def remove(self, entry: Entry) -> None:
         """A change of the look, if it is still there."""
@@ -198,13 +202,15 @@ class History:
         self.drop_checkpoints_after(step)
 
     def drop_checkpoints_after(self, step: int) -> None:
-        del self.checkpoints[max(bisect_right(self.checkpoints, Place(step), key=_place), 1) :]
+        del self.checkpoints[
+            max(bisect_right(self.checkpoints, HistoryPoint(step), key=_place), 1) :
+        ]
 
     def add_checkpoint(
         self, step: int, preset: Preset, save: Callable[[], SavedState], last_edit: LastEdit
     ) -> Checkpoint:
         """Of the run as it is now, unless there is one. Then the history is cut to its budget."""
-        place, self._bytes_since_checkpoint = Place(step, self.last_number), 0
+        place, self._bytes_since_checkpoint = HistoryPoint(step, self.last_number), 0
         checkpoint = self.checkpoint_before(place)
         if checkpoint.place.step != step or self.between(checkpoint.place, place):
             checkpoint = Checkpoint(place, preset, save(), last_edit)
@@ -272,7 +278,7 @@ class History:
         self.checkpoints.sort(key=_place)
         self.last_number = max(self.last_number, other.last_number)
 
-    def _count(self, place: Place) -> int:
+    def _count(self, place: HistoryPoint) -> int:
         """The number of entries up to a place."""
         return bisect_right(self.entries, place, key=_place)
 
@@ -293,7 +299,7 @@ class History:
         self.checkpoints[:2], self.seeded = [replace(second, preset=preset)], False
 
 
-def _place(item: Entry | Checkpoint) -> Place:
+def _place(item: Entry | Checkpoint) -> HistoryPoint:
     return item.place
 
 

@@ -1,4 +1,4 @@
-"""Keys: values that a preset gives for certain steps, and those between them."""
+"""Keyframes: values that a preset gives for certain steps, and those between them."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
@@ -33,7 +33,7 @@ def same(first: Any, second: Any) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Key:
+class Keyframe:
     step: int
     values: Changes = field(default_factory=dict)
     ease: str = "smooth"  # or "linear"
@@ -58,15 +58,15 @@ class Glide(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Keys:
+class Keyframes:
     """A value holds that of its first key from step 0, and is set again only while it changes.
 
     So between two equal keys, and after the last, an edit by hand stays.
     """
 
-    items: tuple[Key, ...] = ()  # in the order of their steps
+    items: tuple[Keyframe, ...] = ()  # in the order of their steps
 
-    def __iter__(self) -> Iterator[Key]:
+    def __iter__(self) -> Iterator[Keyframe]:
         return iter(self.items)
 
     def __len__(self) -> int:
@@ -79,7 +79,7 @@ class Keys:
     @cached_property
     def glides(self) -> dict[Name, list[Glide]]:
         found: dict[Name, list[Glide]] = {}
-        earlier: dict[Name, Key] = {}
+        earlier: dict[Name, Keyframe] = {}
         for key in self.items:
             for name, last in key.values.items():
                 before, earlier[name] = earlier.get(name, key), key
@@ -105,7 +105,7 @@ class Keys:
                 last = min(last, max(glides[ended].start, after) + 1)
         return last
 
-    def first_rule_difference(self, other: "Keys") -> int | None:
+    def first_rule_difference(self, other: "Keyframes") -> int | None:
         """No earlier step has other parameters or tables under `other`, given the same start."""
         steps = []
         for name in self.glides.keys() | other.glides.keys():
@@ -119,10 +119,10 @@ class Keys:
                 steps += [glide.start + 1 for glide in mine[shared:] + theirs[shared:]]
         return min(steps, default=None)
 
-    def without(self, names: set[Name]) -> "Keys":
+    def without(self, names: set[Name]) -> "Keyframes":
         if not names & self.at_start.keys():
             return self
-        return Keys(
+        return Keyframes(
             tuple(
                 replace(key, values={n: v for n, v in key.values.items() if n not in names})
                 for key in self.items

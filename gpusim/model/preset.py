@@ -12,7 +12,7 @@ from gpusim.model.boards import is_grown
 from gpusim.model.edits import Add
 from gpusim.model.errors import GpusimError, about, unknown
 from gpusim.model.interaction import Brush
-from gpusim.model.keyframes import Changes, Keys, Name, by_section
+from gpusim.model.keyframes import Changes, Keyframes, Name, by_section
 from gpusim.model.look import Look
 from gpusim.model.model import Model
 from gpusim.model.mutation import mutated_table
@@ -46,7 +46,7 @@ class Preset:
     description: str = ""
     seed: int = 1
     state: State = field(default_factory=dict)  # given arrays of step 0
-    keys: Keys = field(default_factory=Keys)
+    keys: Keyframes = field(default_factory=Keyframes)
 
     @classmethod
     def of(cls, name: str, model: Model[Any]) -> Self:
@@ -167,7 +167,7 @@ class Preset:
             return self
         return self._with_keyed(self.keys.at_start)
 
-    def checked_keys(self, keys: Keys) -> Keys:
+    def checked_keys(self, keys: Keyframes) -> Keyframes:
         """With values of the right types. Each key has to hold with what the others leave."""
         checked, values = [], dict(keys.at_start)
         for key in keys:
@@ -175,7 +175,7 @@ class Preset:
             with about(f"the key at step {key.step:,}"):
                 there = self._with_keyed(values)
             checked.append(replace(key, values={name: there.value(name) for name in key.values}))
-        return Keys(tuple(checked))
+        return Keyframes(tuple(checked))
 
     def value(self, name: Name) -> Any:
         section, own = name

@@ -4,6 +4,7 @@
 import _signal as signal  # type: ignore[import-not-found]
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from types import FrameType
 from typing import Any
 
@@ -24,8 +25,12 @@ _depth = 0
 class DeferredSignals:
     """Inside this block, which nests, handlers wait for its end or for `deliver`.
 
+    With `fatal_too`, a request to stop also waits if it has no handler, and would end the process.
     Python runs handlers in the main thread only, so other threads have nothing to defer.
     """
+
+    def __init__(self, *, fatal_too: bool = False) -> None:
+        self._fatal = STOP_SIGNALS if fatal_too else []
 
     def __enter__(self) -> None:
         global _depth
@@ -36,6 +41,10 @@ class DeferredSignals:
                 if callable(handler := signal.getsignal(number)) and handler is not _defer:
                     _replaced[number] = handler
                     signal.signal(number, _defer)
+        for number in self._fatal:
+            if signal.getsignal(number) == signal.SIG_DFL:
+                _replaced[number] = signal.SIG_DFL
+                signal.signal(number, _defer)
         _depth += 1
 
     def __exit__(self, *_: object) -> None:
@@ -52,14 +61,21 @@ class DeferredSignals:
 
 
 def deliver() -> None:
-    """Run the handlers of the signals that have arrived, which may raise."""
-    while _arrived and threading.current_thread() is _MAIN():
-        _arrived.pop(0)()
+    """Run the handlers of the signals that have arrived. If one raises, the others still run."""
+    if _arrived and threading.current_thread() is _MAIN():
+        with ExitStack() as handlers:
+            while _arrived:
+                handlers.callback(_arrived.pop())
 
 
 def _defer(number: int, frame: FrameType | None) -> None:
-    handler = _replaced[number]
+    handler = _replaced[number] if callable(_replaced[number]) else _end_process
     if _depth:
         _arrived.append(lambda: handler(number, frame))
     else:
         handler(number, frame)
+
+
+def _end_process(number: int, frame: FrameType | None) -> None:
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)

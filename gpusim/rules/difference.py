@@ -18,7 +18,7 @@ from gpusim.rules import intervals
 from gpusim.rules.graph import REDUCTIONS, Graph, Node
 from gpusim.rules.intervals import ULP, Floats, Interval, choose, hull
 from gpusim.rules.particles import identity
-from gpusim.rules.reference import Batch, Rows, batches, looked_up
+from gpusim.rules.reference import ParticleBatch, Rows, batches, looked_up
 from gpusim.rules.rule import Rule, RuleParams
 from gpusim.rules.tracing import traced
 
@@ -52,7 +52,7 @@ def difference(
     in_batches = partial(batches, rule, params, before, with_pairs=graph.loops > 0)
     with np.errstate(all="ignore"):
         for rows, pairs in in_batches(_checking_order(periods, before, actual, clock)):
-            batch = Batch(before, clock, rows, pairs)
+            batch = ParticleBatch(before, clock, rows, pairs)
             expected = {"position": before["position"][rows]} | batch.stepped(rule, params)
             for name, values in expected.items():
                 scales.largest[name] = max(scales.largest[name], _largest(values))
@@ -65,7 +65,9 @@ def difference(
             done = 0
             for some, near in in_batches(rows[failing], margin=margin):
                 these = failing[done : (done := done + len(some))]
-                bounds = Bounds(graph, Batch(before, clock, some, near), scales, both_ways=True)
+                bounds = Bounds(
+                    graph, ParticleBatch(before, clock, some, near), scales, both_ways=True
+                )
                 errors[these] = _errors({n: miss[these] for n, miss in misses.items()}, bounds)
             excused = failing[errors[failing] <= 1]
             errors[excused] = 0
@@ -106,7 +108,9 @@ def _errors(misses: dict[str, Floats], bounds: "Bounds") -> Floats:
 class Bounds:
     """The interval of every node. Unless `both_ways`, each threshold is taken to fall one way."""
 
-    def __init__(self, graph: Graph, batch: Batch, scales: Scales, *, both_ways: bool) -> None:
+    def __init__(
+        self, graph: Graph, batch: ParticleBatch, scales: Scales, *, both_ways: bool
+    ) -> None:
         self._graph, self._batch, self._scales, self._both_ways = graph, batch, scales, both_ways
         self._found: dict[Node, Interval] = {}
         for node in graph.nodes:

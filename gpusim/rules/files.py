@@ -12,9 +12,9 @@ from typing import Any
 from gpusim.model.errors import GpusimError, about
 from gpusim.model.fingerprint import fingerprint
 from gpusim.model.text import valid_unicode
+from gpusim.rules.assembly import RuleModel, model_of
 from gpusim.rules.declaring import ParticleModel, Table
-from gpusim.rules.mistakes import Place, mistake, reporting
-from gpusim.rules.model import RuleModel, model_of
+from gpusim.rules.mistakes import SourceLine, mistake, reporting
 from gpusim.rules.parameters import declared_by
 
 MAX_FILE_BYTES = 2**20
@@ -57,14 +57,14 @@ def _unpickled(shown: str, path: Path, data: bytes, digest: str) -> RuleModel:
     return _model_in_text(shown, path, data)
 
 
-def _run(shown: str, path: Path, data: bytes) -> tuple[type[ParticleModel], Place, str]:
+def _run(shown: str, path: Path, data: bytes) -> tuple[type[ParticleModel], SourceLine, str]:
     """As `python FILE` would, but that its `__name__` is not `__main__`."""
     module = ModuleType(f"_gpusim_model_{fingerprint(path)}")
     module.__file__, sys.modules[module.__name__] = str(path), module
     imported = set(sys.modules)
     sys.path.insert(0, str(path.parent))
     try:
-        with reporting(Place(shown, 1)):
+        with reporting(SourceLine(shown, 1)):
             text = decode_source(data)
             linecache.cache[shown] = len(text), None, text.splitlines(keepends=True), shown
             exec(compile(text, shown, "exec", dont_inherit=True), vars(module))
@@ -86,17 +86,19 @@ def _run(shown: str, path: Path, data: bytes) -> tuple[type[ParticleModel], Plac
     )
     last = [cls for cls in own if not any(cls in other.__mro__[1:] for other in own)]
     if not last:
-        raise mistake(Place(shown, 1), "it has no class Name(ParticleModel); gpusim new writes one")
+        raise mistake(
+            SourceLine(shown, 1), "it has no class Name(ParticleModel); gpusim new writes one"
+        )
     if len(last) > 1:
         names = " and ".join(cls.__name__ for cls in last)
         raise mistake(_place_of(last[1], shown, 1), f"it has {names}; keep one model in a file")
     return last[0], _place_of(last[0], shown, 1), text
 
 
-def _place_of(cls: type, file: str, otherwise: int) -> Place:
+def _place_of(cls: type, file: str, otherwise: int) -> SourceLine:
     starts = (f"class {cls.__name__}(", f"class {cls.__name__}:")
     lines = enumerate(linecache.getlines(file), 1)
-    return Place(
+    return SourceLine(
         file, next((n for n, line in lines if line.lstrip().startswith(starts)), otherwise)
     )
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from gpusim.rules.mistakes import Place
+from gpusim.rules.mistakes import SourceLine
 
 REDUCTIONS = ("sum", "min", "max", "bounded_sum")
 
@@ -21,7 +21,7 @@ class Node:
     kind: str
     width: int
     data: Any
-    place: Place
+    place: SourceLine
     index: int  # later than that of any argument
     name: str = ""  # of the user's variable or parameter that holds it
     per_neighbor: bool = field(init=False)

@@ -16,7 +16,7 @@ from gpusim.model.errors import GpusimError, ModelError
 LIBRARIES = ("gpusim", "numpy", "contextlib")
 
 
-class Place(NamedTuple):
+class SourceLine(NamedTuple):
     file: str
     line: int
 
@@ -24,7 +24,7 @@ class Place(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
-def mistake(place: Place, cause: object) -> ModelError:
+def mistake(place: SourceLine, cause: object) -> ModelError:
     return ModelError(f"{place}: {cause}")
 
 
@@ -36,42 +36,42 @@ def frames_to_user() -> list[FrameType]:
     return frames
 
 
-def user_place() -> Place:
+def user_place() -> SourceLine:
     frame = frames_to_user()[-1]
-    return Place(frame.f_code.co_filename, frame.f_lineno)
+    return SourceLine(frame.f_code.co_filename, frame.f_lineno)
 
 
-def place_in(function: Callable[..., Any], key: object = None) -> Place:
+def place_in(function: Callable[..., Any], key: object = None) -> SourceLine:
     """The last line of a function that holds `key` in quotes, or else its first line."""
     code = inspect.unwrap(function).__code__
     last = max(line for _, _, line in code.co_lines() if line)
     quoted = re.compile(rf"""(["']){re.escape(str(key))}\1|\b{re.escape(str(key))}=""")
     for line in range(last, code.co_firstlineno, -1):
         if quoted.search(linecache.getline(code.co_filename, line)):
-            return Place(code.co_filename, line)
-    return Place(code.co_filename, code.co_firstlineno)
+            return SourceLine(code.co_filename, line)
+    return SourceLine(code.co_filename, code.co_firstlineno)
 
 
-def place_of_attribute(owner: Place, name: str) -> Place:
+def place_of_attribute(owner: SourceLine, name: str) -> SourceLine:
     """The line that sets a class's attribute, or else `owner`, the line of the class."""
     setting = re.compile(rf"\s*(\w+, *)*{re.escape(name)}\b[^=(]*=")
     lines = enumerate(linecache.getlines(owner.file)[owner.line :], owner.line + 1)
-    return Place(owner.file, next((n for n, line in lines if setting.match(line)), owner.line))
+    return SourceLine(owner.file, next((n for n, line in lines if setting.match(line)), owner.line))
 
 
 @contextmanager
-def reporting(fallback: Place) -> Iterator[None]:
+def reporting(fallback: SourceLine) -> Iterator[None]:
     """For a block that runs the user's code. `fallback` is named if none of it had begun."""
     try:
         yield
     except (ModelError, MemoryError):
         raise
     except SyntaxError as error:
-        place = Place(error.filename or fallback.file, error.lineno or fallback.line)
+        place = SourceLine(error.filename or fallback.file, error.lineno or fallback.line)
         raise mistake(place, f"{type(error).__name__}: {error.msg}") from None
     except (Exception, SystemExit) as error:
         places = [
-            Place(frame.f_code.co_filename, line)
+            SourceLine(frame.f_code.co_filename, line)
             for frame, line in traceback.walk_tb(error.__traceback__)
             if not _is_library_frame(frame)
         ]

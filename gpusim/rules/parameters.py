@@ -13,7 +13,7 @@ from gpusim.model.arrays import LARGEST, Array, checked_arrays
 from gpusim.model.errors import GpusimError
 from gpusim.model.params import Param, Params, is_number
 from gpusim.rules.declaring import ParticleModel, Table
-from gpusim.rules.mistakes import Place, place_of_attribute, reporting
+from gpusim.rules.mistakes import SourceLine, place_of_attribute, reporting
 
 MAX_TABLE_SIDE = 256
 SHORTEST_SIDE = 1e-6
@@ -67,7 +67,7 @@ def attributes_of(cls: type[ParticleModel]) -> dict[str, str]:
 
 def params_class(
     cls: type[ParticleModel],
-    place: Place,
+    place: SourceLine,
     restarting: Collection[str] = (),
     check: Callable[[Any], object] = lambda params: None,
 ) -> type[Any]:

@@ -41,7 +41,7 @@ def step(rule: Rule, params: RuleParams, state: State, clock: Clock) -> State:
     graph, periods = traced(rule, params), rule.periods(params)
     changed = {name: state[name].copy() for name in graph.outputs}
     for rows, pairs in batches(rule, params, state, every_row(state), with_pairs=graph.loops > 0):
-        for name, values in Batch(state, clock, rows, pairs).stepped(rule, params).items():
+        for name, values in ParticleBatch(state, clock, rows, pairs).stepped(rule, params).items():
             changed[name][rows] = values
     for name in periods.keys() & changed.keys():
         if (np.abs(changed[name]) <= LARGEST).all():  # else it has blown up
@@ -54,7 +54,7 @@ def totals(rule: Rule, params: RuleParams, state: State, clock: Clock) -> dict[s
     graph = traced_tally(rule, params)
     sums = dict.fromkeys(graph.outputs, 0.0)
     for rows, pairs in batches(rule, params, state, every_row(state), with_pairs=graph.loops > 0):
-        terms: dict[str, Any] = rule.tally(params, Batch(state, clock, rows, pairs))
+        terms: dict[str, Any] = rule.tally(params, ParticleBatch(state, clock, rows, pairs))
         for name, term in terms.items():
             sums[name] += float(np.broadcast_to(term.data, (len(rows), 1)).sum())
     return sums
@@ -95,7 +95,7 @@ def batches(
             yield rows[first : last + 1], Pairs(query - first, *others)
 
 
-class Batch:
+class ParticleBatch:
     """The `Source` of the reference. Its arrays have a row for each particle or for each pair."""
 
     def __init__(self, state: State, clock: Clock, rows: Rows, pairs: Pairs) -> None:
@@ -172,7 +172,9 @@ class Batch:
 class Numbers(Value):
     """`data` has a column for each component, and for a constant a single row."""
 
-    def __init__(self, batch: Batch, data: NDArray[Any], *, per_neighbor: bool = False) -> None:
+    def __init__(
+        self, batch: ParticleBatch, data: NDArray[Any], *, per_neighbor: bool = False
+    ) -> None:
         self.batch, self.per_neighbor, self.kind = batch, per_neighbor, kind_of(data.dtype)
         self.data = (data[:, None] if data.ndim == 1 else data).astype(
             scalar_type(self.kind), copy=False

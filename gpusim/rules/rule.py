@@ -13,7 +13,7 @@ import numpy as np
 from gpusim.model.arrays import Array, State, as_numbers, checked_arrays
 from gpusim.model.errors import GpusimError, ModelError, unknown
 from gpusim.rules.declaring import Fixed, ParticleModel, PerParticle, Role, Table
-from gpusim.rules.mistakes import Place, mistake, place_in, place_of_attribute, reporting
+from gpusim.rules.mistakes import SourceLine, mistake, place_in, place_of_attribute, reporting
 from gpusim.rules.parameters import BuiltIn, attributes_of, declared_by, table_shape, tables_of
 from gpusim.rules.particles import Me, Near, Source, TableReader
 from gpusim.rules.values import Value, kind_of, vector
@@ -45,12 +45,12 @@ class Space(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Rule:
     cls: type[ParticleModel]
-    place: Place  # of the class
+    place: SourceLine  # of the class
     arrays: Mapping[str, Array]  # `position` first, and the tables last
     defaults: RuleParams  # with which the arrays were found
 
     @classmethod
-    def found(cls, model: type[ParticleModel], place: Place, params: RuleParams) -> "Rule":
+    def found(cls, model: type[ParticleModel], place: SourceLine, params: RuleParams) -> "Rule":
         """Find a class's arrays by calling its `start` once."""
         params, tables = params.model_copy(update={"count": params.count or 1}), tables_of(model)
         bare, described = cls(model, place, tables, params), declared_by(model, PerParticle)

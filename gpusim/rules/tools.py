@@ -16,7 +16,7 @@ from gpusim.model.params import Param, Params
 from gpusim.model.text import counted
 from gpusim.rules.mistakes import mistake, place_in, user_place
 from gpusim.rules.parameters import settings_class
-from gpusim.rules.reference import Batch, Numbers, batches
+from gpusim.rules.reference import Numbers, ParticleBatch, batches
 from gpusim.rules.rule import Rule, RuleParams
 
 MAX_MARKED = 200  # neighbors that the inspector circles
@@ -82,7 +82,7 @@ def _add_blob(
     )
 
 
-class _NotingBatch(Batch):
+class _NotingBatch(ParticleBatch):
     """Keeps the result of each reduction, under the line that asked for it."""
 
     noted: dict[str, None]

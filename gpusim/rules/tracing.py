@@ -13,7 +13,7 @@ import numpy as np
 from gpusim.model.errors import GpusimError
 from gpusim.rules.functions import COMPOSED, FOR_INTEGERS, FOR_TRUTH_VALUES, ON_VECTORS, PRIMITIVE
 from gpusim.rules.graph import Graph, Node, needed_for
-from gpusim.rules.mistakes import Place, frames_to_user, mistake, place_in
+from gpusim.rules.mistakes import SourceLine, frames_to_user, mistake, place_in
 from gpusim.rules.particles import INTEGERS
 from gpusim.rules.rule import Rule, RuleParams, width_of
 from gpusim.rules.values import Value, kind_of, scalar_type, unsupported
@@ -144,7 +144,7 @@ class Tracer:
                 raise GpusimError(f"step has over {MAX_NODES:,} operations; shorten its loops")
             frame = frames_to_user()[-1]
             self._frames[frame] = None
-            place = Place(frame.f_code.co_filename, frame.f_lineno)
+            place = SourceLine(frame.f_code.co_filename, frame.f_lineno)
             self._nodes[key] = Node(op, inputs, kind, width, data, place, len(self._nodes))
         return Traced(self, self._nodes[key])
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from gpusim.model.arrays import SavedState
 from gpusim.model.errors import GpusimError
-from gpusim.model.history import History, Place
-from gpusim.model.keyframes import SECTIONS, Changes, Key, Keys, same, section_of
+from gpusim.model.history import History, HistoryPoint
+from gpusim.model.keyframes import SECTIONS, Changes, Keyframe, Keyframes, same, section_of
 
 
 def with_key_at(history: History, step: int, middle: tuple[float, ...]) -> History:
@@ -26,7 +26,7 @@ def with_key_at(history: History, step: int, middle: tuple[float, ...]) -> Histo
     else:
         history = history.without(names, step - 1, step)
     values = _centered({name: now[name] for name in now if name in names}, middle)
-    keys[step] = replace(keys.get(step, Key(step)), values=values)
+    keys[step] = replace(keys.get(step, Keyframe(step)), values=values)
     return _with_keys(history, list(keys.values()))
 
 
@@ -39,9 +39,9 @@ def with_key_moved(history: History, step: int, to: int | None) -> History:
     return _with_keys(history, others + moved)
 
 
-def _with_keys(history: History, keys: list[Key]) -> History:
+def _with_keys(history: History, keys: list[Keyframe]) -> History:
     start = history.start
-    checked = start.preset.checked_keys(Keys(tuple(sorted(keys, key=lambda key: key.step))))
+    checked = start.preset.checked_keys(Keyframes(tuple(sorted(keys, key=lambda key: key.step))))
     preset, state = replace(start.preset, keys=checked), start.state
     if start.place.step == 0:
         preset = preset.at_start()
@@ -64,7 +64,7 @@ def _values_at(history: History, step: int) -> Changes:
     if tables := [name for name, array in preset.model.arrays.items() if array.table]:
         held = start.state.read() | preset.state
         values |= {("state", name): held[name] for name in tables}
-    changes = history.changes(start.place, Place(step), *SECTIONS)
+    changes = history.changes(start.place, HistoryPoint(step), *SECTIONS)
     return {name: changes.get(name, value) for name, value in values.items()}
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from gpusim.model.arrays import State, checked_arrays
 from gpusim.model.edits import Set
 from gpusim.model.errors import GpusimError, ModelError, StepError, warn
-from gpusim.model.keyframes import Keys
+from gpusim.model.keyframes import Keyframes
 from gpusim.model.model import Stepper
 from gpusim.model.preset import Preset
 
@@ -42,7 +42,7 @@ def with_model(
     return new.with_overrides(state=given), None
 
 
-def _keys_that_fit(new: Preset, keys: Keys) -> Keys:
+def _keys_that_fit(new: Preset, keys: Keyframes) -> Keyframes:
     for name in keys.at_start:
         try:
             new.checked_keys(keys.without(keys.at_start.keys() - {name}))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpusim.model.history import History, Place
+from gpusim.model.history import History, HistoryPoint
 
 PACE = "look", "steps_per_frame"
 MAX_PACE_SAMPLES = 4096  # of one glide
@@ -20,7 +20,10 @@ class Pace:
         self._steps = [*sorted(step for step in changes if first <= step < last), max(last, first)]
         paces, pace, after = [], history.start.preset.look.steps_per_frame, history.start.place
         for step in self._steps[:-1]:
-            pace, after = history.changes(after, Place(step), "look").get(PACE, pace), Place(step)
+            pace, after = (
+                history.changes(after, HistoryPoint(step), "look").get(PACE, pace),
+                HistoryPoint(step),
+            )
             paces.append(pace)
         self._frames = np.append(0, np.cumsum(np.diff(self._steps) / paces))
 

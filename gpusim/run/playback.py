@@ -13,7 +13,7 @@ from functools import partial
 from typing import TypeAlias
 
 from gpusim.model.errors import RunError, StepError
-from gpusim.model.history import Place
+from gpusim.model.history import HistoryPoint
 from gpusim.model.look import FRAME_RATE
 from gpusim.model.picture import Picture, Points
 from gpusim.model.work import Work
@@ -111,12 +111,12 @@ class Playback:
     def seek(self, step: int, renderers: Sequence[Renderer], max_frames: float) -> Work[None]:
         """Go to a step, and draw the trails that lead there, of at most that many frames."""
         history = self.sim.run_history
-        pace, fade = Pace(history, step), history.look_at(Place(step)).fade
+        pace, fade = Pace(history, step), history.look_at(HistoryPoint(step)).fade
         showing = 1.2 * FAINTEST / -math.log1p(-fade) if 0 < fade < 1 else math.inf
         frames = 0 if fade == 1 else min(showing, max_frames)
         self.frame = math.floor(max(pace.frame_of(step) - frames, 0) + ROUNDING)
-        nearest = history.checkpoint_before(Place(step))
-        earlier = history.checkpoint_before(Place(int(pace.step_of(self.frame) + ROUNDING)))
+        nearest = history.checkpoint_before(HistoryPoint(step))
+        earlier = history.checkpoint_before(HistoryPoint(int(pace.step_of(self.frame) + ROUNDING)))
         detour = pace.frame_of(nearest.place.step) - pace.frame_of(earlier.place.step)
         leaves_device = history.made_elsewhere and earlier is history.start is not nearest
         if detour > 2 * max_frames + FRAME_RATE or (leaves_device and max_frames < math.inf):

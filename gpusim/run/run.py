@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 from gpusim.cpu.stepper import ReferenceStepper
-from gpusim.files.snapshot import Progress
+from gpusim.files.snapshot import SavedRun
 from gpusim.gpu.stepper import GpuStepper
 from gpusim.model.arrays import SavedState, State, in_declared_types
 from gpusim.model.edits import Edit, Set, StateEdit
 from gpusim.model.errors import GpusimError, RunError, StepError, warn
-from gpusim.model.history import LOOK_KINDS, Checkpoint, History, Place
+from gpusim.model.history import LOOK_KINDS, Checkpoint, History, HistoryPoint
 from gpusim.model.keyframes import by_section, section_of
 from gpusim.model.last_edit import LastEdit
 from gpusim.model.model import Clock, Measures, Stepper, endless
@@ -67,9 +67,9 @@ class Run:
         )
         self._count_from(last_edit or LastEdit.assumed(preset, steps))
         self.history = history or History(
-            [Checkpoint(Place(steps, 0), preset, self.stepper.checkpoint(), self.last_edit)]
+            [Checkpoint(HistoryPoint(steps, 0), preset, self.stepper.checkpoint(), self.last_edit)]
         )
-        if steps > self.history.checkpoint_before(Place(steps)).place.step:
+        if steps > self.history.checkpoint_before(HistoryPoint(steps)).place.step:
             self._checkpoint()
 
     @classmethod
@@ -81,7 +81,7 @@ class Run:
         return run
 
     @classmethod
-    def opened(cls, backend: Backend, preset: Preset, progress: Progress) -> Self:
+    def opened(cls, backend: Backend, preset: Preset, progress: SavedRun) -> Self:
         history = progress.history_on(backend.name, backend.device_name)
         if history is not None and progress.at_start:
             return cls.restored(backend, history, progress.steps)
@@ -100,7 +100,7 @@ class Run:
     @classmethod
     def restored(cls, backend: Backend, history: History, step: int) -> Self:
         """At the last checkpoint up to that step."""
-        checkpoint = history.checkpoint_before(Place(step))
+        checkpoint = history.checkpoint_before(HistoryPoint(step))
         look = history.look_at(checkpoint.place)
         preset = replace(checkpoint.preset, look=look, keys=history.keys)
         state = in_declared_types(preset.model.arrays, checkpoint.state.read())
@@ -227,7 +227,7 @@ class Run:
     def nearest(self, step: int) -> "Run":
         """This run or a new one, from which the fewest steps lead to that step."""
         stepper = self.settled_stepper()
-        checkpoint = self.history.checkpoint_before(Place(step))
+        checkpoint = self.history.checkpoint_before(HistoryPoint(step))
         if not stepper.failure and checkpoint.place.step <= stepper.steps <= step:
             return self
         run = Run.restored(self.backend, self.history, step)
@@ -269,12 +269,14 @@ class Run:
         history = self.history
         if self.stepper.busy:
             last = history.checkpoint_before(
-                Place(max(self.stepper.steps - 1, history.start.place.step))
+                HistoryPoint(max(self.stepper.steps - 1, history.start.place.step))
             )
             return Bookmark(self.backend, history.with_checkpoints(last), last.place.step)
         steps = self.settled_stepper().steps
         last = (
-            history.checkpoint_before(Place(steps)) if self.stepper.failure else self._checkpoint()
+            history.checkpoint_before(HistoryPoint(steps))
+            if self.stepper.failure
+            else self._checkpoint()
         )
         return Bookmark(self.backend, history.with_checkpoints(last), steps)
 
@@ -304,7 +306,7 @@ class Run:
     def following(self, history: History) -> "Run":
         """This run under another history from its start, or a new one at an earlier step."""
         old, stepper = self.history, self.settled_stepper()
-        now = Place(stepper.steps, old.last_number)
+        now = HistoryPoint(stepper.steps, old.last_number)
         passed = history.between(history.start.place, now)
         same_past = replace(history, entries=passed).first_difference(old) > now.step
         history.adopt_checkpoints(old)
@@ -325,14 +327,14 @@ class Run:
         finish(copy.stepping(step - copy.stepper.steps))
         return copy.checked_stepper().read()
 
-    def progress(self) -> Progress:
+    def progress(self) -> SavedRun:
         """For a file or a copy."""
         state = self.checked_stepper().read()
         steps, backend = self.settled_stepper().steps, self.backend
         if self._watch is not None:
             finish(self._watch.baseline())
         last_edit = self.last_edit.without_state()
-        progress = Progress(state, steps, backend.name, backend.device_name, last_edit=last_edit)
+        progress = SavedRun(state, steps, backend.name, backend.device_name, last_edit=last_edit)
         return replace(
             progress, history=self.history.with_checkpoints(), trails=self.trails.arrays(steps)
         )
@@ -362,17 +364,17 @@ class Run:
         if steps == after:
             return
         if history.keys or (history.entries and history.entries[-1].step > after):
-            self._replay(Place(after))
+            self._replay(HistoryPoint(after))
         else:
             self._replayed_to = steps
         history.end = max(history.end, self._replayed_to)
 
-    def _replay(self, after: Place) -> None:
+    def _replay(self, after: HistoryPoint) -> None:
         history = self.history
         steps, may_end = self.stepper.steps, self.preset.model.finished is not endless
         if may_end and history.next_change(after.step, steps + 1) <= steps:
             self.stepper.check()  # growth may have ended before the step that is due
-        now = Place(self.stepper.steps)
+        now = HistoryPoint(self.stepper.steps)
         keyed = {n: v for _, n, v in history.keys.changes(after.step, now.step, "params", "state")}
         with DeferredSignals():
             self._replayed_to = now.step

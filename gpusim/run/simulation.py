@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gpusim.files.columns import NAME, columns_of, has_names
-from gpusim.files.given_state import GivenState, edited_state
 from gpusim.files.saving import save_run
 from gpusim.files.sources import FilePath, Source, open_source, required_model
+from gpusim.files.state_sources import GivenState, edited_state
 from gpusim.model.arrays import State
 from gpusim.model.edits import Add, Edit, Remove, Set
 from gpusim.model.errors import GpusimError
 from gpusim.model.given_state import chosen_params, suited_params
 from gpusim.model.history import Entry, History
-from gpusim.model.keyframes import Keys
+from gpusim.model.keyframes import Keyframes
 from gpusim.model.look import Look
 from gpusim.model.model import Clock, endless
 from gpusim.model.params import whole_number
@@ -310,7 +310,10 @@ class Simulation:
             parts["backend"] = backend, self.backend.device_index
         if plain:
             preset, progress = parts["_run"]
-            parts["_run"] = replace(preset, keys=Keys()), replace(progress, history=None, trails={})
+            parts["_run"] = (
+                replace(preset, keys=Keyframes()),
+                replace(progress, history=None, trails={}),
+            )
         twin.__setstate__(parts)
         return twin
 

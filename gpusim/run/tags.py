@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gpusim.files.metadata import SEVERAL_RUNS, UNFINISHED, history_tag, preset_tags
-from gpusim.model.history import Place
+from gpusim.model.history import HistoryPoint
 from gpusim.run.simulation import Simulation
 
 
@@ -25,7 +25,7 @@ class Tags:
         start = history.start
         if start.state is not self._start and not 0 < start.place.step <= self._first_step:
             return self._of_preset | {"history": SEVERAL_RUNS}
-        entries = history.between(start.place, Place(last_step))
+        entries = history.between(start.place, HistoryPoint(last_step))
         history = replace(history, entries=entries, end=last_step)
         text = history_tag(history, backend.name, backend.device_name, embed=self._embed)
         return self._of_preset | {"history": text}

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from gpusim.files.table import plain_text
 from gpusim.model.arrays import State, checked_arrays, in_declared_types
 from gpusim.model.errors import GpusimError, StepError
-from gpusim.model.history import History, Place
+from gpusim.model.history import History, HistoryPoint
 from gpusim.model.keyframes import Name
 from gpusim.model.params import known_name
 from gpusim.model.picture import Picture
@@ -154,7 +154,11 @@ class Twin:
 
     def _fork(self) -> None:
         leader, history = self.leader, self.leader.run_history
-        place = history.start.place if self.restarts else Place(leader.steps, history.last_number)
+        place = (
+            history.start.place
+            if self.restarts
+            else HistoryPoint(leader.steps, history.last_number)
+        )
         run = self._started_run() if self.restarts else self._changed_run()
         run.history = replace(run.history.with_start(place=place), quiet=True)
         self.sim, self._forked_at = Simulation.of_run(run), place
@@ -215,7 +219,7 @@ class Twin:
             self.sim.follow(new)
 
 
-def _up_to(history: History, place: Place) -> History:
+def _up_to(history: History, place: HistoryPoint) -> History:
     entries = history.between(history.start.place, place)
     return replace(history.with_checkpoints(), entries=entries)
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from gpusim.files.lesson import Lesson
-from gpusim.gpu.stopwatch import Stopwatch
+from gpusim.gpu.timing import Stopwatch
 from gpusim.model.errors import GpusimError, StepError, warn
 from gpusim.model.look import FRAME_RATE
 from gpusim.model.work import Work

@@ -7,7 +7,7 @@ from imgui_bundle import imgui
 from gpusim.files.columns import has_names
 from gpusim.model.interaction import Inspector
 from gpusim.render.theme import Theme
-from gpusim.viewer import aid_commands
+from gpusim.viewer import commands
 from gpusim.viewer.gui import card, color, em, heading, paragraph
 from gpusim.viewer.workspace import Workspace
 
@@ -39,7 +39,7 @@ def draw(workspace: Workspace, inspector: Inspector, theme: Theme) -> None:
         if selection.viewpoint:
             is_origin = workspace.player.sim.look.view_from == selection.viewpoint
             if imgui.checkbox("View from here (G)", is_origin)[0]:
-                add(partial(aid_commands.toggle_viewpoint, workspace))
+                add(partial(commands.toggle_viewpoint, workspace))
         paragraph("I to leave." if selection.values else f"{inspector.help}. I to leave.", width)
         end, room = imgui.get_window_pos() + imgui.get_window_size(), imgui.get_io().display_size
     middle = (room.x - workspace.canvas.covered / imgui.get_io().display_framebuffer_scale.x) / 2

@@ -8,7 +8,7 @@ from gpusim.model.palettes import PALETTES
 from gpusim.model.preset import Preset
 from gpusim.models import LISTED
 from gpusim.run.exploration import Exploration
-from gpusim.viewer import aid_commands, commands
+from gpusim.viewer import commands
 from gpusim.viewer.camera_moves import fitted, scaled
 from gpusim.viewer.gui import is_largest_text, next_text_size
 from gpusim.viewer.workspace import Workspace
@@ -138,8 +138,8 @@ KEYS = {
         Key(("V",), "start and stop a video", lambda w: w.toggle_video(), anytime=False),
     ],
     "Tools": [
-        Key(("A",), "arrows", lambda w: aid_commands.next_arrows(w.player)),
-        Key(("G",), "view from the picked body", aid_commands.toggle_viewpoint),
+        Key(("A",), "arrows", lambda w: commands.next_arrows(w.player)),
+        Key(("G",), "view from the picked body", commands.toggle_viewpoint),
         Key(("B",), "next stamp", lambda w: w.pointer.stamps.choose_next(1)),
         Key(("Shift+B",), "previous stamp", lambda w: w.pointer.stamps.choose_next(-1)),
         Key(("U",), "turn it", lambda w: w.pointer.stamps.turn()),

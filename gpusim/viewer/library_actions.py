@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 from gpusim.files.lesson import read_lesson
-from gpusim.files.library import Entry, entry_of, named_path, remember
+from gpusim.files.library import LibraryEntry, entry_of, named_path, remember
 from gpusim.files.output import exclusive_output
 from gpusim.files.sources import Source
 from gpusim.model.errors import GpusimError, about
 from gpusim.viewer.capture import write_picture
-from gpusim.viewer.library import FORMATS
+from gpusim.viewer.open_library import FORMATS
 from gpusim.viewer.workspace import Workspace
 
 
@@ -21,7 +21,7 @@ def open_dropped(workspace: Workspace, path: Path) -> None:
     workspace.close_library()
 
 
-def open_entry(workspace: Workspace, entry: Entry) -> None:
+def open_entry(workspace: Workspace, entry: LibraryEntry) -> None:
     """A run that needs a user's own model waits until that is picked too."""
     library, models = workspace.library, workspace.named_models
     model: Source | None = None

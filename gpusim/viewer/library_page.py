@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from imgui_bundle import ImVec2, imgui
 
-from gpusim.files.library import Entry, library_folder
+from gpusim.files.library import LibraryEntry, library_folder
 from gpusim.model.text import valid_unicode
 from gpusim.render.theme import Theme
 from gpusim.viewer.gui import (
@@ -18,8 +18,8 @@ from gpusim.viewer.gui import (
     paragraph,
     tooltip,
 )
-from gpusim.viewer.library import FORMATS, Library
 from gpusim.viewer.library_actions import open_entry, save_as, save_to
+from gpusim.viewer.open_library import FORMATS, Library
 from gpusim.viewer.workspace import Workspace
 
 # In font sizes.
@@ -40,8 +40,8 @@ _Item = TypeVar("_Item")
 class LibraryPage:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._add = workspace, workspace.player.actions.add
-        self._shown: list[Entry] = []  # the tiles in view, as of the last frame
-        self._hovered: Entry | None = None
+        self._shown: list[LibraryEntry] = []  # the tiles in view, as of the last frame
+        self._hovered: LibraryEntry | None = None
         self._reveal = False  # whether to scroll to the selected tile
 
     def draw(self, library: Library, theme: Theme) -> None:
@@ -154,7 +154,7 @@ class LibraryPage:
                     imgui.set_scroll_y(imgui.get_scroll_y() + min(max(below, 0), top - em(1.6)))
                     self._reveal = False
 
-    def _select(self, library: Library, rows: list[list[Entry]], page: int) -> None:
+    def _select(self, library: Library, rows: list[list[LibraryEntry]], page: int) -> None:
         """The arrows move the selection, which begins at the first tile."""
         entries, key = [entry for row in rows for entry in row], imgui.Key
         if library.selected not in entries:
@@ -172,7 +172,7 @@ class LibraryPage:
         library.selected = selected
         self._reveal |= selected != before
 
-    def _tile(self, library: Library, entry: Entry, size: ImVec2, theme: Theme) -> None:
+    def _tile(self, library: Library, entry: LibraryEntry, size: ImVec2, theme: Theme) -> None:
         draw, corner = imgui.get_window_draw_list(), imgui.get_cursor_screen_pos()
         end, rounding = corner + ImVec2(size.x, size.y - em(LABEL_HEIGHT)), em(0.35)
         self._shown.append(entry)
@@ -202,7 +202,7 @@ class LibraryPage:
         draw.add_text(ImVec2(corner.x, end.y + em(1.3)), packed(theme.faint), facts)
         draw.pop_clip_rect()
 
-    def _foot(self, entry: Entry | None, theme: Theme) -> None:
+    def _foot(self, entry: LibraryEntry | None, theme: Theme) -> None:
         imgui.separator()
         if entry is None:
             return
@@ -211,7 +211,7 @@ class LibraryPage:
             paragraph(f"{notice}{entry.path}")
         paragraph(entry.description, tint=color(theme.text))
 
-    def _open(self, entry: Entry) -> None:
+    def _open(self, entry: LibraryEntry) -> None:
         self._add(partial(open_entry, self._workspace, entry), anytime=True)
 
 
@@ -244,7 +244,7 @@ def _instead_of_tiles(library: Library) -> str:
     return "What you save or open is listed here, whichever folder it is in."
 
 
-def _labels(entry: Entry) -> tuple[str, str]:
+def _labels(entry: LibraryEntry) -> tuple[str, str]:
     if entry.kind == "bundled":
         return entry.title or entry.name, entry.name
     saved, today = time.localtime(max(entry.modified, 0)), time.localtime()

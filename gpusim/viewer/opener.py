@@ -1,11 +1,15 @@
-"""How the window opens its runs."""
+"""How the window opens its runs, and notices that a model's file was saved."""
 
+import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from gpusim.files.sources import Source
 from gpusim.run.simulation import Simulation
 from gpusim.run.sizing import fitted_to_device
+
+SETTLE_SECONDS = 0.05  # an editor may empty a file, or remove it, before it writes the new text
 
 
 class LiveSimulation(Simulation):
@@ -36,3 +40,24 @@ class Opener:
             )
 
         return open_run({}) if fit_to is None else fitted_to_device(open_run, fit_to, self._factors)
+
+
+class FileWatcher:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._taken = self._stamp()
+
+    def changed(self) -> bool:
+        """True once for each save, when the file has come to rest."""
+        stamp = self._stamp()
+        if stamp is None or stamp == self._taken or abs(time.time() - stamp[0]) < SETTLE_SECONDS:
+            return False
+        self._taken = stamp
+        return True
+
+    def _stamp(self) -> tuple[float, int, int] | None:
+        try:
+            status = self._path.stat()
+        except OSError:
+            return None
+        return status.st_mtime, status.st_size, status.st_ino

@@ -1,5 +1,6 @@
 """The panel, made from what the model, its brush and the look declare."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,8 @@ from imgui_bundle import ImVec2, imgui
 from gpusim.model.look import AIDS, CAMERA, Look
 from gpusim.model.palettes import SUGGESTED_PALETTES, hex_color
 from gpusim.render.theme import Theme
-from gpusim.viewer import commands, controls, tool_rows
+from gpusim.viewer import commands, controls
+from gpusim.viewer.commands import view_from
 from gpusim.viewer.gui import FIXED_WINDOW, em, heading, paragraph, tooltip
 from gpusim.viewer.keys import BY_NAME, press
 from gpusim.viewer.plots import Plots
@@ -18,6 +20,8 @@ from gpusim.viewer.workspace import Workspace
 WIDTH = 21.5  # font sizes
 CRAMPED = 35  # font sizes of height; with less, large text hides the description and Measures
 MIN_PAGE_HEIGHT = 5  # font sizes of height; where that doesn't fit, the whole panel scrolls
+
+AT_REST = "at rest"
 
 
 class Panel:
@@ -129,7 +133,7 @@ class Panel:
         if (brush := self._player.sim.preset.brush) is not None:
             imgui.separator_text("Brush")
             paragraph(f"{brush.help}.")
-            tool_rows.stamps(workspace, theme, self._buttons)
+            stamps(workspace, theme, self._buttons)
             setter = partial(workspace.pointer.set_setting, brush.settings)
             settings = workspace.pointer.settings(brush.settings)
             self._controls.rows(
@@ -137,7 +141,7 @@ class Panel:
                 settings.declared(),
                 lambda name, value, _: actions.add(partial(setter, name, value), anytime=True),
             )
-        tool_rows.aids(workspace, self._controls, self._change_look)
+        aids(workspace, self._controls, self._change_look)
         if model.inspector is not None:
             imgui.separator_text("Inspector")
             paragraph(f"{model.inspector.help}.")
@@ -188,3 +192,31 @@ _SECTION_FLAGS = (
     | imgui.TreeNodeFlags_.no_tree_push_on_open
     | imgui.TreeNodeFlags_.span_avail_width
 )
+
+
+def stamps(workspace: Workspace, theme: Theme, buttons: Callable[[dict[str, str]], None]) -> None:
+    """`buttons` makes a row of buttons that press keys."""
+    brush, keys = workspace.player.sim.preset.brush, {}
+    if workspace.pointer.stamps.offered:
+        workspace.pointer.stamps.draw_palette(theme)
+        keys = {"Turn": "U", "Flip": "Y"}
+    if brush is not None and brush.clear is not None:
+        keys["Clear"] = "X"
+    if keys:
+        buttons(keys)
+
+
+def aids(workspace: Workspace, rows: controls.Controls, change: controls.Change) -> None:
+    sim, model = workspace.player.sim, workspace.player.sim.preset.model
+    if model.aids:
+        imgui.separator_text("Show")
+    for name in model.aids:
+        if name != "view_from" or model.viewpoints is None:
+            rows.row(sim.look, name, change)
+            continue
+        controls.label(name, f"{Look.declared()[name].meaning}.")
+        imgui.set_next_item_width(-1)
+        listed = list(dict.fromkeys([AT_REST, *model.viewpoints.listed(sim.params)]))
+        if (chosen := controls.choice(name, sim.look.view_from or AT_REST, listed)) is not None:
+            viewpoint = "" if chosen == AT_REST else chosen
+            workspace.player.actions.add(partial(view_from, workspace.player, viewpoint))

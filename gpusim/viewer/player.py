@@ -13,7 +13,7 @@ import numpy as np
 from gpusim.files.sources import Source, required_model
 from gpusim.model.edits import Edit, Set
 from gpusim.model.errors import GpusimError
-from gpusim.model.history import History, Place
+from gpusim.model.history import History, HistoryPoint
 from gpusim.model.look import CAMERA
 from gpusim.model.preset import Preset
 from gpusim.run.key_editing import with_key_at, with_key_moved
@@ -24,10 +24,9 @@ from gpusim.run.simulation import Simulation
 from gpusim.run.twin import Twin
 from gpusim.viewer.actions import ActionQueue
 from gpusim.viewer.autosave import Autosave
-from gpusim.viewer.opener import Opener
+from gpusim.viewer.opener import FileWatcher, Opener
 from gpusim.viewer.seeking import Seeker
 from gpusim.viewer.undo import Earlier, EarlierLook, EarlierRun, UndoStack
-from gpusim.viewer.watcher import FileWatcher
 
 PROJECTOR = {"palette": "projector", "background": "#ffffff"}
 VIEWING = {*CAMERA, "steps_per_frame"}  # changing only these leaves nothing unsaved
@@ -71,7 +70,7 @@ class Player:
     @property
     def built(self) -> list[Edit]:
         """What was done to the particles before the first step."""
-        entries = self.sim.run_history.between(Place(-1), Place(0))
+        entries = self.sim.run_history.between(HistoryPoint(-1), HistoryPoint(0))
         return [
             *self._built_earlier,
             *(entry.state_edit for entry in entries if entry.changes_state),

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from gpusim.model.history import Entry, Place
+from gpusim.model.history import Entry, HistoryPoint
 from gpusim.model.work import Work
 from gpusim.render.renderer import Renderer
 from gpusim.run.playback import Playback
@@ -48,7 +48,7 @@ class Seeker:
         yield from playback.seek(goal, renderers, seconds / max(frame_cost, MIN_FRAME_COST))
         number = sim.run_history.last_number
         sim.set(look=self.look)
-        made = sim.run_history.between(Place(sim.steps, number), Place(sim.steps))
+        made = sim.run_history.between(HistoryPoint(sim.steps, number), HistoryPoint(sim.steps))
         self._look_entry = made[0] if made else None
         self.go_to(None)
         if quick and sim.look.fade < 1:

@@ -19,12 +19,12 @@ from gpusim.viewer import autosave, capture
 from gpusim.viewer.aids import Aids
 from gpusim.viewer.canvas import Canvas
 from gpusim.viewer.explorer import Explorer
+from gpusim.viewer.frame_pacer import FramePacer
 from gpusim.viewer.inspector import Selection
-from gpusim.viewer.library import Library
-from gpusim.viewer.pace import FramePacer
+from gpusim.viewer.open_library import Library
 from gpusim.viewer.player import Player
 from gpusim.viewer.pointer import Pointer
-from gpusim.viewer.thumbnails import can_be_made, store_picture
+from gpusim.viewer.thumbnail_textures import can_be_made, store_picture
 from gpusim.viewer.tour import LessonTour, Tour, tour_stops
 from gpusim.viewer.window import Window
 

@@ -85,7 +85,7 @@ def test_blank_damaged_and_huge_pictures_are_refused(tmp_path, monkeypatch):
     Image.new("1", (200, 200)).save(tmp_path / "huge.png")
     (tmp_path / "cut.png").write_bytes((tmp_path / "blank.png").read_bytes()[:45])
     (tmp_path / "sheet.xlsx").write_bytes(b"PK\3\4\0\0")
-    monkeypatch.setattr("gpusim.files.ink.MAX_PIXELS", 10_000)
+    monkeypatch.setattr("gpusim.files.state_sources.MAX_PIXELS", 10_000)
     causes = {
         "blank.png": "blank",
         "cut.png": "damaged",

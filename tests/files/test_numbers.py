@@ -7,7 +7,7 @@ import pytest
 import gpusim
 from gpusim.files.preset_file import preset_text
 from gpusim.files.sources import open_source
-from gpusim.jobs.sweeps.grid import checked_axes
+from gpusim.jobs.sweeps.varied import checked_axes
 from gpusim.models import MODELS
 from tests.experiments import ROOT
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpusim.files.table import Table, cell_text, csv_line
+from gpusim.files.table import TableWriter, cell_text, csv_line
 from gpusim.jobs.sweeps.stored_rows import StoredTable
 from gpusim.model.errors import GpusimError, RunError
 
@@ -27,7 +27,7 @@ def test_text_stays_in_its_cell(text):
 def test_file_cut_at_any_byte_keeps_exactly_its_whole_rows(tmp_path):
     path, columns = tmp_path / "table.csv", ["pattern", "value"]
     rows = [{"pattern": "x = 1, y = 1\no!", "value": "0.125"}, {"pattern": "", "value": "1e-07"}]
-    table, ends = Table.create(path, columns), [len("pattern,value\n")]
+    table, ends = TableWriter.create(path, columns), [len("pattern,value\n")]
     for row in rows:
         table.add(row)
         ends.append(path.stat().st_size)
@@ -72,4 +72,4 @@ def test_heading_may_be_in_words_unless_the_plain_name_is_there_too(tmp_path):
 
 def test_failure_to_add_a_row_names_the_file(tmp_path):
     with pytest.raises(RunError, match=r"table\.csv: could not be written"):
-        Table(tmp_path / "gone" / "table.csv", ["a"]).add({"a": 1})
+        TableWriter(tmp_path / "gone" / "table.csv", ["a"]).add({"a": 1})

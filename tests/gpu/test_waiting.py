@@ -10,7 +10,7 @@ from gpusim.gpu import kernel, slices
 from gpusim.gpu.context import open_device
 from gpusim.gpu.profile import HARDWARE
 from gpusim.gpu.slices import Slices
-from gpusim.gpu.stopwatch import Stopwatch
+from gpusim.gpu.timing import Stopwatch
 from gpusim.model.work import finish
 from gpusim.models import MODELS, particle_life_at_size, pps_at_size
 from tests.helpers import LEAPFROG, contract_of
@@ -112,7 +112,7 @@ def test_the_stopwatch_never_empties_the_pipeline_and_leaves_out_waiting(device,
     watch = Stopwatch(device)
     for _ in range(3):
         watch.start()
-        device.timeline.waited_seconds += 100  # as for a fence behind a swap
+        device.fences.waited_seconds += 100  # as for a fence behind a swap
         assert 0 <= watch.stop(1) < 50
     assert "finish" not in gl_calls
 

@@ -4,9 +4,9 @@ import pytest
 
 import gpusim
 from gpusim.cli import bench_command
-from gpusim.gpu import pass_timer
+from gpusim.gpu import timing
 from gpusim.gpu.context import open_device
-from gpusim.gpu.pass_timer import timed_passes
+from gpusim.gpu.timing import timed_passes
 from gpusim.jobs import benchmark
 from gpusim.jobs.benchmark import Timing, size_at_frame_rate, time_workload
 from gpusim.model.model import Workload
@@ -88,7 +88,7 @@ def test_a_pass_takes_the_time_between_its_own_two_timestamps(device, tune, monk
         now[0] += nanoseconds
 
     tune(asynchronous=True)
-    monkeypatch.setattr(pass_timer, "MAX_PENDING", 3)
+    monkeypatch.setattr(timing, "MAX_PENDING", 3)
     monkeypatch.setattr(device.raw, "glQueryCounter", stamp)
     monkeypatch.setattr(device.raw, "glGetQueryObjectui64v", read)
     with timed_passes(device) as totals:

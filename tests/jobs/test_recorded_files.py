@@ -10,9 +10,9 @@ from PIL import Image
 import gpusim
 from gpusim.files.image import MAX_REPEATED
 from gpusim.files.metadata import preset_tags
+from gpusim.files.output import WriterThread
 from gpusim.files.sources import open_source
 from gpusim.files.video import VideoWriter
-from gpusim.files.writer_thread import WriterThread
 from tests.helpers import assert_same_state
 from tests.platforms import needs_modes
 from tests.videos import SIZE, contents, decoded, frame_times, gif_delays, small

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import gpusim
-from gpusim.jobs.run import Outputs, run
+from gpusim.jobs.data_run import Outputs, run
 from gpusim.models import MODELS
 from tests.experiments import (
     FLYAWAY,

@@ -7,7 +7,7 @@ from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.context import open_device
 from gpusim.gpu.profile import HARDWARE, SOFTWARE
 from gpusim.jobs import self_check
-from gpusim.model.bundled import SHADERS
+from gpusim.model.installation import SHADERS
 from gpusim.models import MODELS, WITH_SHADERS
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.models.life.stamps import stamps
+from gpusim.models.life.tools import stamps
 from gpusim.viewer.plots import value_range
 from tests.viewer.desktop import PLAIN
 

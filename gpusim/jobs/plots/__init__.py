@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gpusim.files.output import check_output
-from gpusim.model.extras import require_extra
+from gpusim.model.installation import require_extra
 
 PLOTS = (".png", ".svg", ".pdf")
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpusim.jobs.plots.figure import DOTS_PER_INCH, add_title, saved_figure
-from gpusim.jobs.plots.sweeps import axis_label, heading, ordered, plotted_axes, value_label, when
+from gpusim.jobs.plots.measures import axis_label, heading, ordered, plotted_axes, value_label, when
 from gpusim.jobs.sweeps.plan import Plan, Run
 from gpusim.model.errors import GpusimError
 

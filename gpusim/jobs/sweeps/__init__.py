@@ -11,7 +11,7 @@ from gpusim.jobs.sweeps.plan import FINISHED, Failure, Outcome, Plan, Result, Ru
 from gpusim.jobs.sweeps.results import SweepResults
 from gpusim.model.arrays import State
 from gpusim.model.errors import warn
-from gpusim.model.extras import require_extra
+from gpusim.model.installation import require_extra
 
 _NOT_PARAMETERS = ("seed", "backend", "device", "state", "look", "model")
 

@@ -1,6 +1,7 @@
 """A sweep, checked and not yet run, and the spec from which any process can make its runs."""
 
 import math
+import reprlib
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,14 +13,22 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.files.given_state import GivenState
-from gpusim.files.snapshot import Progress
+from gpusim.files.snapshot import SavedRun
 from gpusim.files.sources import Source, SourceReader, own_model, required_model
-from gpusim.files.table import plain_text
-from gpusim.jobs.sweeps.grid import Axes, accepted_point, checked_axes, points
-from gpusim.jobs.sweeps.own_measure import OwnMeasure
-from gpusim.jobs.sweeps.points import POINT, Point, checked_points
+from gpusim.files.state_sources import GivenState
+from gpusim.files.table import FORMULA_STARTS, plain_text
+from gpusim.jobs.sweeps.varied import (
+    POINT,
+    Axes,
+    Point,
+    accepted_point,
+    checked_axes,
+    checked_points,
+    points,
+)
+from gpusim.model.arrays import State, as_numbers
 from gpusim.model.errors import GpusimError, about
+from gpusim.model.fingerprint import fingerprint
 from gpusim.model.model import Model, endless
 from gpusim.model.params import known_keys, whole_number
 from gpusim.model.preset import Preset
@@ -30,6 +39,48 @@ STEP = "step"  # the column of a sweep over time
 OWN = " own"  # in the run of a listed point: its keywords, in place of the values that it shows
 MAX_ROWS = 1_000_000
 FINISHED = "finished"  # the column that is 1 where a run ended by itself, and 0 where it did not
+
+
+@dataclass(frozen=True)
+class OwnMeasure:
+    function: Callable[[State], Any]
+    columns: tuple[str, ...]
+    digest: str  # a resumed sweep compares it, to notice a changed function
+
+    @classmethod
+    def tried(cls, function: object, state: State, taken: Collection[str]) -> Self:
+        """Call the function once on `state`, to learn its columns."""
+        if not callable(function):
+            raise GpusimError(f"measure should be a function, not {reprlib.repr(function)}")
+        digest = fingerprint(function)
+        columns, lowered = tuple(_called(function, state)), [name.lower() for name in taken]
+        for name in columns:
+            if name.lower() in lowered:
+                raise GpusimError(f"the table has a column {name!r} already; rename that measure")
+            lowered.append(name.lower())
+        return cls(function, columns, digest)
+
+    def __call__(self, state: State) -> dict[str, float]:
+        found = _called(self.function, state)
+        for name in found.keys() ^ set(self.columns):
+            raise GpusimError(f"measure gives {name!r} only at times; if need be, give np.nan")
+        return {name: found[name] for name in self.columns}
+
+
+def _called(function: Callable[[State], Any], state: State) -> dict[str, float]:
+    try:
+        found = function({name: values.copy() for name, values in state.items()})
+    except Exception as error:
+        raise GpusimError(f"measure raised {type(error).__name__}: {error}") from error
+    if not isinstance(found, Mapping) or not found:
+        raise GpusimError(f"measure should return a dict of numbers, not {reprlib.repr(found)}")
+    for name, value in found.items():
+        is_plain = isinstance(name, str) and name == name.strip() and name.isprintable()
+        if not (is_plain and name) or name.startswith(FORMULA_STARTS):
+            raise GpusimError(f"measure gives the name {name!r}, which can't head a column")
+        if as_numbers(name, value).shape:
+            raise GpusimError(f"measure's {name} should be one number, such as a mean")
+    return {name: float(value) for name, value in found.items()}
 
 
 class Result(NamedTuple):
@@ -111,7 +162,7 @@ class RunSpec:
 @dataclass(frozen=True)
 class Plan:
     preset: Preset  # under the overrides, before anything is varied
-    progress: Progress | None  # of a snapshot, from which every run goes on
+    progress: SavedRun | None  # of a snapshot, from which every run goes on
     axes: Axes
     seeds: range
     spec: RunSpec
@@ -231,7 +282,7 @@ def _checked_vary(
     base: Preset,
     fixed: dict[str, Any],
     seeds: int,
-    opened: Callable[..., tuple[Preset, Progress | None]],
+    opened: Callable[..., tuple[Preset, SavedRun | None]],
 ) -> tuple[Axes, list[Point] | None, Preset]:
     """The axes, the points if they were listed, and the preset of the first point."""
 

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.files.open_elsewhere import wait_until_closed
-from gpusim.files.output import check_output
-from gpusim.files.table import Table, plain_text
+from gpusim.files.output import check_output, wait_until_closed
+from gpusim.files.table import TableWriter, plain_text
 from gpusim.jobs.sweeps.plan import FINISHED, STEP, Plan, Result, Run
 from gpusim.jobs.sweeps.sidecar import Provenance, read_sidecar, sidecar_path, write_sidecar
 from gpusim.jobs.sweeps.stored_rows import Key, StoredRows
@@ -28,7 +27,7 @@ class SweepResults:
         self._measures: dict[Key, dict[str, float]] = {}
         self._pictures: dict[Key, NDArray[np.uint8]] = {}
         self._stored: StoredRows | None = None
-        self._table: Table | None = None
+        self._table: TableWriter | None = None
         if path is None:
             return
         check_output(path, [".csv"])
@@ -124,13 +123,15 @@ class SweepResults:
                 self._stored = StoredRows(path, self.plan, self.provenance.added_columns)
             self._table = None
 
-    def _open_table(self, path: Path) -> Table:
+    def _open_table(self, path: Path) -> TableWriter:
         # In this order, a kill never leaves rows beside a sidecar that doesn't describe them.
         if self._stored is None:
             with about(path):
                 path.write_bytes(b"")
         write_sidecar(sidecar_path(path), self.plan, self.provenance)
-        return self._stored.reopen() if self._stored else Table.create(path, self.plan.columns)
+        return (
+            self._stored.reopen() if self._stored else TableWriter.create(path, self.plan.columns)
+        )
 
     def _resume(self, path: Path) -> None:
         with about(path):

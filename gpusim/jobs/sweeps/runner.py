@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.files.snapshot import Progress
+from gpusim.files.snapshot import SavedRun
 from gpusim.files.sources import Source, SourceReader
 from gpusim.gpu.device import Device
 from gpusim.jobs.sweeps.plan import (
@@ -259,7 +259,7 @@ def _nth(states: Callable[[], list[State | None]], index: int) -> State:
     return states()[index] or {}
 
 
-def _needs_no_replay(progress: Progress) -> bool:
+def _needs_no_replay(progress: SavedRun) -> bool:
     """Whether a snapshot goes on from its state on the GPU, with no edit still to come."""
     entries = progress.history.entries if progress.history else []
     has_later_edits = bool(entries) and entries[-1].step > progress.steps

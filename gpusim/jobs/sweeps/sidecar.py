@@ -11,9 +11,9 @@ import numpy as np
 
 from gpusim.files.output import atomic_write
 from gpusim.jobs.sweeps.plan import Plan, Run
-from gpusim.jobs.sweeps.points import state_hash
+from gpusim.jobs.sweeps.varied import state_hash
 from gpusim.model.errors import GpusimError
-from gpusim.model.history import Entry, Place
+from gpusim.model.history import Entry, HistoryPoint
 from gpusim.model.release import RELEASE
 
 FORMAT = 2  # a sweep that format 1 can describe is still written in that
@@ -173,7 +173,7 @@ def _digest(plan: Plan) -> str:
         for value in chain(*glides) if section != "look" else ():
             digest.update(f"{name}{np.asarray(value).tolist()}".encode())
     if plan.progress is not None and (history := plan.progress.history) is not None:
-        later = history.between(Place(plan.progress.steps), Place(history.end))
+        later = history.between(HistoryPoint(plan.progress.steps), HistoryPoint(history.end))
         for entry in history.entries if plan.progress.at_start else later:
             digest.update(_edit_text(entry).encode() if entry.changes_run else b"")
     return digest.hexdigest()

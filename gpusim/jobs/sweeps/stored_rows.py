@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from gpusim.files.output import atomic_write
-from gpusim.files.table import Table, cell_text, read_table
+from gpusim.files.table import TableWriter, cell_text, read_table
 from gpusim.jobs.sweeps.plan import Plan
 from gpusim.model.errors import GpusimError, about
 from gpusim.model.numbers import decimal_mark, number
@@ -69,7 +69,7 @@ class StoredTable:
         # A spreadsheet fills up a cut row with empty cells.
         return rows, line if is_cut or not all(rows[line][name] for name in filled) else 0
 
-    def reopen(self, decimal: str, added: Sequence[str] = (), drop: int = 0) -> Table:
+    def reopen(self, decimal: str, added: Sequence[str] = (), drop: int = 0) -> TableWriter:
         """Ready the file for more rows: with the `added` columns, and without the line `drop`."""
         dialect, width = self.dialect._replace(decimal=decimal), len(self.columns)
         records = [self._header, *(record for record in self._body if record.line != drop)]
@@ -84,7 +84,7 @@ class StoredTable:
         text = (self._above + "".join(texts)).rstrip("\r\n") + dialect.line_end
         with atomic_write(self._path) as file:
             file.write(dialect.encode(text))
-        return Table(self._path, [*self.columns, *added], dialect)
+        return TableWriter(self._path, [*self.columns, *added], dialect)
 
 
 class StoredRows:
@@ -133,7 +133,7 @@ class StoredRows:
                     )
             self.measures[key], lines[key] = measures, line
 
-    def reopen(self) -> Table:
+    def reopen(self) -> TableWriter:
         return self._table.reopen(self._decimal, self.new_columns, drop=self._cut_line)
 
     def _require_cut_run(self, cells: dict[str, str]) -> None:

@@ -62,7 +62,7 @@ class DlaPasses(Passes[DlaParams]):
             counters["first_new"] = counters["inserted"]
             for skipped in range(0, new, INSERTED_AT_ONCE):
                 self._run("insert", min(new - skipped, INSERTED_AT_ONCE), skipped=skipped)
-                self.device.timeline.submit()
+                self.device.fences.submit()
             counters["inserted"] = store.rows
             counters.read()
         counters["first_beyond"] = NO_WALKER

@@ -17,7 +17,7 @@ from gpusim.models.life import plaintext
 from gpusim.models.life.params import LifeParams
 from gpusim.models.life.pattern import Pattern, require_within_limit
 from gpusim.models.life.rle import Rle, encode
-from gpusim.models.life.rule import CONWAY, Rule, without_spaces
+from gpusim.models.life.rulestring import CONWAY, Rulestring, without_spaces
 
 MARGIN = 300  # free cells on each side of the starting board
 FRAMED_MARGIN = 40  # of those, what the camera shows at first
@@ -66,7 +66,7 @@ def write_rle(params: LifeParams, state: State, title: str, steps: int) -> bytes
         cells = cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     name = f"#N {_tidy_title(title)}\n" if title else ""
     generation, extended = steps + params.odd_start, ""
-    if Rule.parse(params.rule).alternates:  # Golly reads this from the first line only
+    if Rulestring.parse(params.rule).alternates:  # Golly reads this from the first line only
         left, top = (-(side // 2) for side in cells.shape[::-1])
         extended = f"#CXRLE Pos={left},{top} Gen={generation}\n"
     return (extended + name + encode(cells, rule)).encode()
@@ -107,7 +107,7 @@ def _rule_and_board(text: str) -> dict[str, Any]:
     """The parameters that a rule such as `B3/S23:T31,20` sets."""
     name, _, grid = text.partition(":")
     if not grid:
-        return {"rule": str(Rule.parse(name))}
+        return {"rule": str(Rulestring.parse(name))}
     match = re.fullmatch(
         r"([TP])([1-9]\d{0,17})(?:,([1-9]\d{0,17}))?", without_spaces(grid).upper()
     )
@@ -119,7 +119,7 @@ def _rule_and_board(text: str) -> dict[str, Any]:
     width, height = int(match[2]), int(match[3] or match[2])
     require_within_limit("the grid's side", max(width, height))
     board = {"boundary": BOUNDARIES[match[1]], "width": width, "height": height}
-    return {"rule": str(Rule.parse(name))} | board
+    return {"rule": str(Rulestring.parse(name))} | board
 
 
 def _after(marker: str, text: str) -> str:

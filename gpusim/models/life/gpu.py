@@ -14,7 +14,7 @@ from gpusim.gpu.profile import Profile
 from gpusim.gpu.records import Bits, Layout
 from gpusim.gpu.store import Store
 from gpusim.model.arrays import State
-from gpusim.model.bits import BLOCK, padded_width, unpacked
+from gpusim.model.boards import BLOCK, padded_width, unpacked
 from gpusim.model.work import Work
 from gpusim.models.life import plane
 from gpusim.models.life.params import LifeParams

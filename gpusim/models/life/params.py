@@ -13,7 +13,7 @@ from gpusim.model.errors import GpusimError, about
 from gpusim.model.params import Param, Params
 from gpusim.models.life.pattern import Pattern
 from gpusim.models.life.rle import Rle
-from gpusim.models.life.rule import CONWAY, Rule
+from gpusim.models.life.rulestring import CONWAY, Rulestring
 
 
 class LifeParams(Params):
@@ -46,13 +46,13 @@ class LifeParams(Params):
         False,
         meaning="Step 0 is an odd generation, which matters with B0 and no S8",
         restarts=True,
-        only_if=lambda p: Rule.parse(p.rule).alternates,
+        only_if=lambda p: Rulestring.parse(p.rule).alternates,
     )
 
     @field_validator("rule")
     @classmethod
     def _standard_spelling(cls, rule: str) -> str:
-        return str(Rule.parse(rule))
+        return str(Rulestring.parse(rule))
 
     @field_validator("pattern")
     @classmethod
@@ -64,9 +64,9 @@ class LifeParams(Params):
     def size(self) -> tuple[int, int]:
         return self.width, self.height
 
-    def rule_after(self, steps: int) -> Rule:
+    def rule_after(self, steps: int) -> Rulestring:
         """What the next step does to `cells`."""
-        return Rule.parse(self.rule).against_background(steps + self.odd_start)
+        return Rulestring.parse(self.rule).against_background(steps + self.odd_start)
 
 
 @lru_cache(maxsize=1)  # every edit of a run checks its parameters again
@@ -80,13 +80,13 @@ def decoded(pattern: str) -> Pattern:
 
 def mutated(params: LifeParams, random: np.random.Generator, strength: float) -> dict[str, str]:
     """Some numbers of neighbors join the rule or leave it. B0 and B1 would only fill the board."""
-    birth, survival = map(set, Rule.parse(params.rule))
+    birth, survival = map(set, Rulestring.parse(params.rule))
     choices = [(birth, count) for count in range(2, 9)] + [(survival, count) for count in range(9)]
     flips = min(1 + random.poisson(strength), len(choices))
     for index in random.choice(len(choices), flips, replace=False):
         counts, count = choices[index]
         counts ^= {count}
-    return {"rule": str(Rule(tuple(sorted(birth)), tuple(sorted(survival))))}
+    return {"rule": str(Rulestring(tuple(sorted(birth)), tuple(sorted(survival))))}
 
 
 def at_size(cells: int) -> dict[str, int]:

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpusim.model.bits import packed, padded_width
-from gpusim.model.boards import corner
+from gpusim.model.boards import corner, packed, padded_width
 from gpusim.model.look import Look
 from gpusim.model.model import Clock, Drawable
 from gpusim.model.picture import Cells, Frame, Picture

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import gpusim
-from gpusim.jobs.plots.comparison import free_differences
-from gpusim.jobs.plots.sweeps import plot_sweep
+from gpusim.jobs.plots.backends import free_differences
+from gpusim.jobs.plots.measures import plot_sweep
 from gpusim.jobs.sweeps.plan import Plan
 from tests.experiments import SET_SMALL, SMALL
 from tests.helpers import contract_of

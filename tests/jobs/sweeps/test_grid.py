@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpusim.jobs.sweeps.grid import checked_axes
+from gpusim.jobs.sweeps.varied import checked_axes
 from gpusim.model.errors import GpusimError
 from gpusim.models import MODELS
 

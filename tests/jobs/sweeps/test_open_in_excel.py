@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import gpusim
-from gpusim.files import open_elsewhere
-from gpusim.files.table import Table
+from gpusim.files import output
+from gpusim.files.table import TableWriter
 from gpusim.jobs.sweeps.results import SweepResults
 from gpusim.model.errors import RunError
 from tests.experiments import SMALL, read_numbers, read_rows
@@ -38,7 +38,7 @@ def held(path):
         return usual(file, mode, *rest, **options)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(open_elsewhere, "is_open_elsewhere", lambda file: file == path)
+        patch.setattr(output, "is_open_elsewhere", lambda file: file == path)
         patch.setattr(Path, "open", refusing)
         yield
 
@@ -58,7 +58,7 @@ class User(ExitStack):
 
 @pytest.fixture
 def user(monkeypatch):
-    monkeypatch.setattr(open_elsewhere, "POLL_SECONDS", 0)
+    monkeypatch.setattr(output, "POLL_SECONDS", 0)
     with User() as someone:
         yield someone
 
@@ -111,7 +111,7 @@ def test_rows_follow_what_the_spreadsheet_saved_meanwhile(table, user, monkeypat
 
 
 def test_any_growing_table_waits(table, user):
-    growing = Table.create(table, ["step"])
+    growing = TableWriter.create(table, ["step"])
     user.enter_context(held(table))
     with reading_warnings(user):
         growing.add({"step": 7})
@@ -119,7 +119,7 @@ def test_any_growing_table_waits(table, user):
 
 
 def test_a_table_that_cannot_be_written_for_another_reason_is_not_waited_for(table):
-    growing = Table.create(table, ["step"])
+    growing = TableWriter.create(table, ["step"])
     table.unlink()
     table.mkdir()  # on Windows, opening this gives a PermissionError too
     with pytest.raises(RunError, match="could not be written"):

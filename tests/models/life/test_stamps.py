@@ -5,7 +5,7 @@ import pytest
 
 import gpusim
 from gpusim.model.edits import Stroke
-from gpusim.models.life.stamps import stamps
+from gpusim.models.life.tools import stamps
 
 # Cells, period, and the move (x, y) in a period.
 PERIODIC = {

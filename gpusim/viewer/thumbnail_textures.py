@@ -18,7 +18,7 @@ import moderngl
 import platformdirs
 from PIL import Image
 
-from gpusim.files.library import Entry
+from gpusim.files.library import LibraryEntry
 from gpusim.gpu.device import Device
 from gpusim.jobs.thumbnails import as_jpeg
 from gpusim.model.look import Look
@@ -38,12 +38,12 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("gpusim", appauthor=False) / "thumbnails"
 
 
-def store_picture(entry: Entry, renderer: Renderer, look: Look) -> None:
+def store_picture(entry: LibraryEntry, renderer: Renderer, look: Look) -> None:
     """What was drawn last becomes the entry's thumbnail."""
     _store(entry, as_jpeg(Image.fromarray(renderer.accumulated_later(look, False)())), FINAL)
 
 
-def _store(entry: Entry, jpeg: bytes, quality: int) -> None:
+def _store(entry: LibraryEntry, jpeg: bytes, quality: int) -> None:
     """Without a cache that can be written, thumbnails are only made again each time."""
     with suppress(OSError):
         cache_folder().mkdir(parents=True, exist_ok=True)
@@ -52,7 +52,7 @@ def _store(entry: Entry, jpeg: bytes, quality: int) -> None:
             _cached(entry, DRAFT).unlink(missing_ok=True)
 
 
-def can_be_made(entry: Entry) -> bool:
+def can_be_made(entry: LibraryEntry) -> bool:
     """Not where that would take a user's own model, which runs only when the user picks it."""
     if entry.kind in ("picture", "video"):
         return True
@@ -66,17 +66,17 @@ class Thumbnails:
 
     def __init__(self, device: Device) -> None:
         self._device, self._maker = device, _Maker()
-        self._textures: dict[Entry, moderngl.Texture] = {}
-        self._quality: dict[Entry, int] = {}  # FINAL too where none can be made
-        self._asked: tuple[Entry, int, Future[dict[str, Any]]] | None = None
+        self._textures: dict[LibraryEntry, moderngl.Texture] = {}
+        self._quality: dict[LibraryEntry, int] = {}  # FINAL too where none can be made
+        self._asked: tuple[LibraryEntry, int, Future[dict[str, Any]]] | None = None
 
-    def texture(self, entry: Entry) -> moderngl.Texture | None:
+    def texture(self, entry: LibraryEntry) -> moderngl.Texture | None:
         return self._textures.get(entry)
 
-    def is_coming(self, entry: Entry) -> bool:
+    def is_coming(self, entry: LibraryEntry) -> bool:
         return self._quality.get(entry, NONE) < FINAL
 
-    def update(self, shown: Sequence[Entry]) -> None:
+    def update(self, shown: Sequence[LibraryEntry]) -> None:
         """Call it once a frame, before any texture is drawn. It never waits."""
         if self._asked is not None and self._asked[2].done():
             self._receive(*self._asked)
@@ -100,14 +100,14 @@ class Thumbnails:
                 for path in sorted(files, key=os.path.getmtime)[:-MAX_CACHED]:
                     path.unlink()
 
-    def _load(self, entry: Entry) -> None:
+    def _load(self, entry: LibraryEntry) -> None:
         self._quality[entry] = NONE if can_be_made(entry) else FINAL
         for quality in FINAL, DRAFT:
             with suppress(OSError):  # missing or damaged
                 self._show(entry, _cached(entry, quality).read_bytes(), quality)
                 return
 
-    def _receive(self, entry: Entry, quality: int, asked: Future[dict[str, Any]]) -> None:
+    def _receive(self, entry: LibraryEntry, quality: int, asked: Future[dict[str, Any]]) -> None:
         self._quality[entry] = FINAL
         if answer := asked.result():
             jpeg = base64.b64decode(answer["jpeg"])
@@ -115,13 +115,13 @@ class Thumbnails:
             _store(entry, jpeg, quality)
             self._show(entry, jpeg, quality)
 
-    def _show(self, entry: Entry, jpeg: bytes, quality: int) -> None:
+    def _show(self, entry: LibraryEntry, jpeg: bytes, quality: int) -> None:
         picture = Image.open(io.BytesIO(jpeg), formats=["JPEG"]).convert("RGBA")
         self._textures[entry] = self._device.context.texture(picture.size, 4, picture.tobytes())
         self._quality[entry] = quality
 
 
-def _cached(entry: Entry, quality: int) -> Path:
+def _cached(entry: LibraryEntry, quality: int) -> Path:
     identity = ascii((RELEASE, str(entry.path), entry.modified, entry.size, quality))
     return cache_folder() / f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}.jpg"
 

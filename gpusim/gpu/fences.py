@@ -12,7 +12,7 @@ WAIT_NANOSECONDS = 10**9
 SUBMISSIONS_AHEAD = 2  # enough to keep the GPU busy, and few enough to stop soon when asked to
 
 
-class Timeline:
+class Fences:
     """Numbered fences between the commands."""
 
     def __init__(self, raw: RawFunctions) -> None:

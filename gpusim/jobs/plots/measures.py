@@ -1,4 +1,4 @@
-"""A sweep as a panel for each measure: a curve over one parameter, or a map over two."""
+"""Plots of measures: one run over its steps, and a sweep over its parameters."""
 
 import math
 import textwrap
@@ -16,6 +16,7 @@ from gpusim.files.table import plain_text
 from gpusim.jobs.plots.figure import INK, MAX_MARKED_POINTS, add_title, panel_grid, saved_figure
 from gpusim.jobs.sweeps.plan import FINISHED, Plan
 from gpusim.model.errors import GpusimError
+from gpusim.model.preset import Preset
 from gpusim.model.text import counted
 
 MAX_LABELED_VALUES = 12
@@ -160,3 +161,19 @@ def value_label(value: Any) -> str:
 def axis_label(plan: Plan, name: str) -> str:
     unit = plan.preset.params.declared()[name].unit
     return f"{name} ({unit})" if unit else name
+
+
+def plot_run(preset: Preset, rows: list[dict[str, float]], path: Path) -> None:
+    meanings, steps = preset.model.measures, [row["step"] for row in rows]
+    down, across, inches = panel_grid(len(meanings))
+    with saved_figure(path, inches) as figure:
+        add_title(figure, preset.title or preset.name, f"seed {preset.seed}")
+        for place, (name, meaning) in enumerate(meanings.items(), start=1):
+            panel = figure.add_subplot(down, across, place, xlabel="step", ylabel=name)
+            panel.set_title(textwrap.fill(meaning, 48), fontsize="small")
+            values = [row[name] if math.isfinite(row[name]) else math.nan for row in rows]
+            marker = "o" if len(rows) <= MAX_MARKED_POINTS else ""
+            panel.plot(steps, values, color=INK, marker=marker, markersize=3.5)
+            panel.xaxis.set_major_formatter("{x:,.0f}")
+            panel.locator_params("x", nbins=5, integer=True)
+            panel.grid(alpha=0.25)

@@ -21,7 +21,7 @@ def without_spaces(text: str) -> str:
     return "".join(text.split(maxsplit=MAX_SPACES))
 
 
-class Rule(NamedTuple):
+class Rulestring(NamedTuple):
     """The numbers of live neighbors with which a dead cell is born, and a live one survives."""
 
     birth: tuple[int, ...]

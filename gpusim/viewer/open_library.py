@@ -3,10 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from gpusim.files.library import Entry, bundled_entries, own_entries
+from gpusim.files.library import LibraryEntry, bundled_entries, own_entries
 from gpusim.gpu.device import Device
 from gpusim.viewer import autosave
-from gpusim.viewer.thumbnails import Thumbnails
+from gpusim.viewer.thumbnail_textures import Thumbnails
 
 FORMATS = {"Snapshot": ".npz", "Preset": ".toml", "Picture": ".png"}
 
@@ -20,9 +20,11 @@ class Library:
         self.format = next(iter(FORMATS))
         self.focus = "name" if saving else "search"  # the field that typing goes to
         self.replacing: Path | None = None  # a file that only the user's consent replaces
-        self.needing_model: Entry | None = None  # while the user picks the model's file for it
-        self.selected: Entry | None = None
-        self.clicked: Entry | None = None  # it opens once no second click can follow
+        self.needing_model: LibraryEntry | None = (
+            None  # while the user picks the model's file for it
+        )
+        self.selected: LibraryEntry | None = None
+        self.clicked: LibraryEntry | None = None  # it opens once no second click can follow
         lister = ThreadPoolExecutor(1)
         self._own = lister.submit(lambda: own_entries(autosave.left_behind()))
         lister.shutdown(wait=False)
@@ -31,7 +33,7 @@ class Library:
     def is_listed(self) -> bool:
         return self._own.done()
 
-    def sections(self) -> dict[str, list[Entry]]:
+    def sections(self) -> dict[str, list[LibraryEntry]]:
         """The entries that match the search, under their headings."""
         own = self._own.result() if self.is_listed else []
         if self.needing_model is not None:
@@ -45,7 +47,7 @@ class Library:
             for heading, entries in found.items()
         }
 
-    def ask_for_model(self, entry: Entry | None) -> None:
+    def ask_for_model(self, entry: LibraryEntry | None) -> None:
         self.needing_model, self.query, self.selected, self.focus = entry, "", None, "search"
 
     def cancel_question(self) -> bool:
@@ -59,11 +61,11 @@ class Library:
     def close(self) -> None:
         self.thumbnails.close()
 
-    def _best_first(self, entries: list[Entry]) -> list[Entry]:
+    def _best_first(self, entries: list[LibraryEntry]) -> list[LibraryEntry]:
         """A match in the name or title comes before one in the description."""
         words = self.query.casefold().split()
 
-        def misses(entry: Entry) -> int:
+        def misses(entry: LibraryEntry) -> int:
             return sum(word not in f"{entry.name} {entry.title}".casefold() for word in words)
 
         return sorted(entries, key=misses) if words else entries

@@ -17,7 +17,7 @@ from gpusim.model.preset import Preset
 from gpusim.model.scaling import SIDES
 from gpusim.rules import difference, gpu, measuring, picture, reference, tools
 from gpusim.rules.declaring import ParticleModel
-from gpusim.rules.mistakes import Place, mistake, place_in, reporting
+from gpusim.rules.mistakes import SourceLine, mistake, place_in, reporting
 from gpusim.rules.parameters import params_class
 from gpusim.rules.rule import Rule, RuleParams
 from gpusim.rules.tracing import require_repeatable, traced
@@ -52,7 +52,7 @@ class RuleModel(Model[RuleParams]):
         return self.by_axes[axes]
 
 
-def model_of(cls: type[ParticleModel], place: Place, **identity: Any) -> RuleModel:
+def model_of(cls: type[ParticleModel], place: SourceLine, **identity: Any) -> RuleModel:
     """Make a model. Its main methods run here, so that a mistake shows at once."""
     if cls.step is ParticleModel.step:
         raise mistake(place, f"{cls.__name__} needs a method step(self, me, near)")
@@ -93,7 +93,7 @@ def _repeatable_start(rule: Rule, params: RuleParams) -> State:
     return first
 
 
-def _rule_of(cls: type[ParticleModel], place: Place) -> Rule:
+def _rule_of(cls: type[ParticleModel], place: SourceLine) -> Rule:
     """Find the arrays, and the parameters that restart a run.
 
     Those are the ones that `start` reads and `step` does not, and any that set the world's sides.

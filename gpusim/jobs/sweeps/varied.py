@@ -1,21 +1,28 @@
-"""The grid of a sweep: the values of each varied parameter, checked."""
+"""What a sweep varies: a grid of parameters, or a list of points with their own states."""
 
+import hashlib
 import itertools
 import math
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from typing import Any, TypeAlias
+from itertools import islice
+from typing import Any, NamedTuple, TypeAlias
 
+from gpusim.files.state_sources import read_state
 from gpusim.files.table import plain_text
+from gpusim.model.arrays import State
 from gpusim.model.errors import GpusimError, about
 from gpusim.model.numbers import require_whole_items
 from gpusim.model.params import Param, Params, known_keys
+from gpusim.model.preset import Preset
 
 MAX_RUNS = 100_000
 TOO_MANY = f"the limit of {MAX_RUNS:,} runs in a sweep; take longer strides, or split it"
 
 Axes: TypeAlias = dict[str, list[Any]]
+
+POINT = "point"  # the column that numbers them
 
 
 def checked_axes(base: Params, vary: Mapping[str, Any], seeds: int) -> Axes:
@@ -89,3 +96,52 @@ def _range(text: str, declaration: Param) -> Iterator[float]:
     if stride == 0 or (stop - start) * stride < 0:
         raise GpusimError(f"a step of {stride} never leads from {start} to {stop}")
     return (float(start + index * stride) for index in range(int((stop - start) / stride) + 1))
+
+
+class Point(NamedTuple):
+    keywords: dict[str, Any]  # of `Simulation`, besides those that all points share
+    shown: dict[str, Any]  # its value of each parameter that any point sets
+    digest: str  # of its starting arrays
+
+
+def checked_points(
+    vary: object, base: Preset, fixed: Mapping[str, Any], seeds: int, opened: Callable[..., Preset]
+) -> list[Point]:
+    """`opened(params=..., state=...)` gives the preset of a run, or refuses it."""
+    if isinstance(vary, str) or not isinstance(vary, Iterable):
+        raise GpusimError(
+            f"vary should be a dict of lists or a list of dicts, not {reprlib.repr(vary)}"
+        )
+    listed = list(islice(vary, MAX_RUNS + 1))
+    if not listed or len(listed) * seeds > MAX_RUNS:
+        raise GpusimError(f"the points are past {TOO_MANY}" if listed else "there are no points")
+    declared, found = base.params.declared(), []
+    names: dict[str, None] = {}
+    for number, point in enumerate(listed):
+        with about(f"{POINT} {number}"):
+            misplaced = {"seed": "outside the points: use seed= and seeds="}
+            own = known_keys(point, {**declared, "state": None}, "parameter", misplaced)
+            state = own.pop("state", None)
+            for name in own.keys() & fixed.keys():
+                raise GpusimError(f"{name} is both set and varied")
+            names |= dict.fromkeys(own)
+            params = {**fixed, **own}
+            state = read_state(state, base, params)
+            given = {} if state is None else {"state": state}
+            preset = opened(params=params, **given)
+        found.append((params | given, preset.params, state_hash(preset.state).hexdigest()[:16]))
+    if POINT in names:
+        raise GpusimError(f"the table has a column {POINT!r} of its own; rename that parameter")
+    return [
+        Point(keywords, {name: getattr(params, name) for name in names}, digest)
+        for keywords, params, digest in found
+    ]
+
+
+def state_hash(state: State) -> "hashlib._Hash":
+    """Sidecars hold it, so it must not change."""
+    digest = hashlib.sha256()
+    for name, values in sorted(state.items()):
+        digest.update(f"{name}{values.shape}".encode())
+        digest.update(values.tobytes())
+    return digest

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gpusim.files.output import GrowingFile, exclusive_output, real_path
-from gpusim.files.table import Table
+from gpusim.files.table import TableWriter
 from gpusim.files.trajectory import TRAJECTORIES, AddFrame, trajectory
 from gpusim.jobs.plots import PLOTS, check_plot
 from gpusim.model.errors import GpusimError
-from gpusim.model.extras import require_extra
+from gpusim.model.installation import require_extra
 from gpusim.model.model import endless
 from gpusim.run.simulation import Simulation
 
@@ -87,7 +87,7 @@ class _Samples:
         self._sim, self._outputs, self._count = sim, outputs, 0
         self.wanted = any((outputs.measures, outputs.trajectory, outputs.plot))
         self._files: list[GrowingFile] = []
-        self._table: Table | None = None
+        self._table: TableWriter | None = None
         self._add_frame: AddFrame | None = None
         self._plotted: list[dict[str, float]] = []
 
@@ -96,7 +96,7 @@ class _Samples:
         outputs = self._outputs
         if outputs.measures is not None:
             columns = ["step", *self._sim.preset.model.measures]
-            self._table = Table.create(self._growing(outputs.measures), columns)
+            self._table = TableWriter.create(self._growing(outputs.measures), columns)
         with ExitStack() as files:
             if outputs.trajectory is not None:
                 self._add_frame = files.enter_context(trajectory(self._growing(outputs.trajectory)))
@@ -120,7 +120,7 @@ class _Samples:
                 file.abandon(keep=self._count > 1)  # the first sample describes only the start
         plot = self._outputs.plot
         if plot is not None and self._plotted and (whole or not plot.exists()):
-            from gpusim.jobs.plots.runs import plot_run
+            from gpusim.jobs.plots.measures import plot_run
 
             plot_run(self._sim.preset, self._plotted, plot)
 
