@@ -100,7 +100,7 @@ def grow(discs: int) -> int:
     """From the nucleus, set-up included. Returns the bytes that it held on the GPU."""
     with gpusim.Simulation("dla/coral", backend="gpu", **at_size(discs)) as sim:
         sim.step(10**9)
-        assert len(sim.picture().layers[0].position) == discs
+        assert len(sim.run.picture().layers[0].position) == discs
         return gpu_bytes(sim)
 
 

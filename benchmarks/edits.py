@@ -29,7 +29,7 @@ def run() -> Iterator[Result]:
 
 def setting(sim: gpusim.Simulation, name: str, *values: float) -> Result:
     turns = cycle(values)
-    work = f"Setting `{name}` in `{sim.preset.name}`"
+    work = f"Setting `{name}` in `{sim.run.preset.name}`"
     return cost(work, sim, lambda: sim.set(**{name: next(turns)}), target=0.15)
 
 
@@ -38,9 +38,9 @@ def stroke(sim: gpusim.Simulation, kind: str, *, inverted: bool) -> Result:
 
     def brush() -> None:
         point = np.append(random.uniform(0, (sim.params.width, sim.params.height)), 0)
-        sim.apply(Stroke(point, point, inverted))
+        sim.run.apply(Stroke(point, point, inverted))
 
-    work = f"A brush stroke, {kind}, among a million particles of {sim.preset.model.name}"
+    work = f"A brush stroke, {kind}, among a million particles of {sim.run.preset.model.name}"
     return cost(work, sim, brush, target=1)
 
 

@@ -38,7 +38,7 @@ def stepping(sim: gpusim.Simulation, steps: int) -> Callable[[], None]:
 
     def run() -> None:
         sim.step(steps)
-        sim.backend.wait()
+        sim.run.backend.wait()
 
     return run
 

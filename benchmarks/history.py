@@ -28,12 +28,12 @@ def overhead(source: str, steps: int) -> Result:
 
     def recorded() -> None:
         sim.step(steps)
-        sim.backend.wait()
+        sim.run.backend.wait()
 
     def unrecorded() -> None:
-        with bare.backend.active():
-            finish(bare.open_run().stepper.step(steps))
-        bare.backend.wait()
+        with bare.run.backend.active():
+            finish(bare.run.stepper.step(steps))
+        bare.run.backend.wait()
 
     with_history, without = median_seconds(recorded, unrecorded, rounds=25)
     added = with_history / without - 1
@@ -47,7 +47,7 @@ def seeks() -> Result:
     for step in np.random.default_rng(0).integers(STEPS, size=SEEKS):
         started = time.perf_counter()
         sim.seek(step)
-        sim.backend.wait()
+        sim.run.backend.wait()
         times.append(time.perf_counter() - started)
     ours = f"{np.median(times):.2f} s; the slowest of {SEEKS}, {max(times):.2f} s"
     return Result(f"A seek in {STEPS:,} steps", ours, "", "target under 0.5 s", max(times) < 0.5)

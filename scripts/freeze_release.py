@@ -75,13 +75,13 @@ def edited_runs(folder: Path) -> Iterator[tuple[str, gpusim.Simulation]]:
         Set(look={"palette": "ember"}, state={"attraction": -sim.state["attraction"]}),
     ):
         sim.step(2)
-        sim.apply(edit)
+        sim.run.apply(edit)
     list(gpusim.frames(sim, 2, size=(64, 48)))
     yield "particles", sim
 
     sim = gpusim.Simulation("life", width=40, height=30)
     sim.step(3)
-    sim.apply(Paint(np.arange(5), np.arange(5), np.ones(5, bool)))
+    sim.run.apply(Paint(np.arange(5), np.arange(5), np.ones(5, bool)))
     sim.step(3)
     yield "board", sim
 

@@ -70,11 +70,11 @@ PLACED = {
 def picture_of(name: str) -> Image.Image:
     with (
         gpusim.Simulation(name, **REDUCED.get(name, {})) as sim,
-        sim.backend.drawing_device() as device,
+        sim.run.backend.drawing_device() as device,
     ):
         if name in PLACED:
             sim.add(**PLACED[name])
-        if sim.preset.model.finished is not endless:
+        if sim.run.preset.model.finished is not endless:
             sim.step(2**62)
         frames = round(SECONDS_OF.get(name, SECONDS) * FRAME_RATE)
         # Only the frames whose trails still show have to be drawn.

@@ -76,7 +76,7 @@ def test_lesson(follow):
 def test_film(follow):
     follow("film.md", SMALL_PICTURES)
     assert [len(decoded(name)) for name in ("film.mp4", "tall.mp4", "wall.mp4")] == [2, 3, 6]
-    assert [key.step for key in gpusim.Simulation("poster.png").preset.keys] == [0, 20 * 60 * 2]
+    assert [key.step for key in gpusim.Simulation("poster.png").run.preset.keys] == [0, 20 * 60 * 2]
 
 
 def test_study(follow):

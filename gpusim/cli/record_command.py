@@ -100,7 +100,7 @@ def record(
                 twin=twin,
                 embed=embed,
             )
-        device_name = "numpy" if sim.on_cpu else sim.backend.device_name
+        device_name = "numpy" if sim.run.on_cpu else sim.run.backend.device_name
     tell(f"wrote {output}, computed on {device_name}")
 
 

@@ -66,7 +66,7 @@ def run(
         options.open_simulation(source, settings, seed, backend, device, model, state) as sim,
         noted_signals() as signals,
     ):
-        with progress_bar(sim.preset.name, steps) as show:
+        with progress_bar(sim.run.preset.name, steps) as show:
 
             def go_on(steps_taken: int) -> bool:
                 show(steps_taken)

@@ -114,7 +114,7 @@ def _growth(sim: Simulation, size: int, passes: bool) -> Timing:
 
 def _pass_times(sim: Simulation, steps: int, per: int) -> dict[str, PassTime]:
     """These are steps of their own, because timing each dispatch slows a step."""
-    with timed_passes(sim.backend.drawing_device()) as totals:
+    with timed_passes(sim.run.backend.drawing_device()) as totals:
         sim.step(steps)
     return {
         shader: PassTime(total.dispatches / per, total.seconds / per)
@@ -123,8 +123,8 @@ def _pass_times(sim: Simulation, steps: int, per: int) -> dict[str, PassTime]:
 
 
 def _timed(sim: Simulation, steps: int) -> float:
-    sim.backend.wait()
+    sim.run.backend.wait()
     start = time.perf_counter()
     sim.step(steps)
-    sim.backend.wait()
+    sim.run.backend.wait()
     return time.perf_counter() - start

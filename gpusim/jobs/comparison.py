@@ -49,11 +49,11 @@ def compare(sim: Simulation, steps: int = 20) -> Comparison:
     """Check the next `steps` steps of a copy of `sim` on the GPU. `sim` is left as it is."""
     require_simulation(sim)
     steps = whole_number("the number of steps", steps, least=1)
-    model, by_step = sim.preset.model, []
+    model, by_step = sim.run.preset.model, []
     with sim.copy("gpu", plain=True) as gpu:
         before = checked_arrays(model.arrays, gpu.state)
         for _ in range(steps):
-            clock, ended = gpu.clock, model.finished(gpu.params, before, gpu.clock)
+            clock, ended = gpu.run.clock, model.finished(gpu.params, before, gpu.run.clock)
             if ended or gpu.finished:
                 by_step.append(Difference(0.0 if ended == gpu.finished else math.inf, 0.0))
                 break
@@ -66,5 +66,5 @@ def compare(sim: Simulation, steps: int = 20) -> Comparison:
             if difference.error > difference.tolerance:
                 break  # the state may be nonsense from here on
             before = checked_arrays(model.arrays, actual)
-        device = ON_CPU if gpu.on_cpu else gpu.backend.device_name
-        return Comparison(sim.preset.name, device, tuple(by_step))
+        device = ON_CPU if gpu.run.on_cpu else gpu.run.backend.device_name
+        return Comparison(sim.run.preset.name, device, tuple(by_step))

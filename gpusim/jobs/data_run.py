@@ -64,7 +64,7 @@ def run(
     A run that blows up raises, and leaves the last checkpoint and the rows and frames so far. An
     earlier table or trajectory is replaced only by that of a run that reaches its end.
     """
-    model, first = sim.preset.model, sim.steps
+    model, first = sim.run.preset.model, sim.steps
     if steps is None and model.finished is endless:
         raise GpusimError(f"a run of {model.name} never ends by itself; say how many --steps")
     end = None if steps is None else first + steps
@@ -95,7 +95,7 @@ class _Samples:
     def opened(self) -> Iterator[None]:
         outputs = self._outputs
         if outputs.measures is not None:
-            columns = ["step", *self._sim.preset.model.measures]
+            columns = ["step", *self._sim.run.preset.model.measures]
             self._table = TableWriter.create(self._growing(outputs.measures), columns)
         with ExitStack() as files:
             if outputs.trajectory is not None:
@@ -109,7 +109,7 @@ class _Samples:
         if self._outputs.plot is not None:
             self._plotted.append(row or _row(sim))
         if self._add_frame is not None:
-            self._add_frame(sim.preset, sim.state, sim.steps, sim.time, sim.picture().frame)
+            self._add_frame(sim.run.preset, sim.state, sim.steps, sim.time, sim.run.picture().frame)
         self._count += 1
 
     def close(self, *, whole: bool) -> None:
@@ -122,7 +122,7 @@ class _Samples:
         if plot is not None and self._plotted and (whole or not plot.exists()):
             from gpusim.jobs.plots.measures import plot_run
 
-            plot_run(self._sim.preset, self._plotted, plot)
+            plot_run(self._sim.run.preset, self._plotted, plot)
 
     def _growing(self, path: Path) -> Path:
         self._files.append(GrowingFile(path))
@@ -172,6 +172,6 @@ def _timed_steps(sim: Simulation, count: int, batch: int) -> int:
     """Take `count` steps. Gives the size of the next batch, at most twice that of this one."""
     start = time.perf_counter()
     sim.step(count)
-    sim.backend.wait()
+    sim.run.backend.wait()
     seconds = max(time.perf_counter() - start, 1e-9)
     return max(min(int(count * BATCH_SECONDS / seconds), 2 * batch), 1)

@@ -133,12 +133,12 @@ def record(
 
 
 def _last_edit(sim: Simulation) -> tuple[object, int]:
-    return sim.run_history.start.state, sim.run_history.last_number
+    return sim.run.history.start.state, sim.run.history.last_number
 
 
 def frames_to_end(sim: Simulation, step: int, fps: float) -> int:
     """From that step to the end of the history, or to the last key."""
-    history = sim.run_history
+    history = sim.run.history
     if step >= (last := last_step(sim)):
         raise GpusimError(f"the run's history ends at step {last:,}; say how many frames to record")
     pace = Pace(history, last)
@@ -149,7 +149,11 @@ def frames_to_end(sim: Simulation, step: int, fps: float) -> int:
 def last_step(sim: Simulation) -> int:
     """The farthest step that was reached or, for a run that has taken none, its last key's."""
     steps = sim.step_range
-    return steps[-1] if len(steps) > 1 else max([steps[-1], *(key.step for key in sim.preset.keys)])
+    return (
+        steps[-1]
+        if len(steps) > 1
+        else max([steps[-1], *(key.step for key in sim.run.preset.keys)])
+    )
 
 
 def output_kind(given: Source) -> str:
@@ -192,27 +196,29 @@ class _FrameSource:
         require_simulation(sim)
         self.sim, self.fps, self._each_frame = sim, checked_fps(fps), each_frame
         self.size = checked_size(size, sim.look.supersample)
-        self._device = sim.backend.drawing_device()
+        self._device = sim.run.backend.drawing_device()
         self._playback, self._view = Playback(sim), View(self._device, self.size)
         self._frames_left, self.alpha = math.inf, sim.look.transparent
 
     def seek(self, step: int) -> None:
         """Go to that step, and draw the trails of the steps before it."""
-        with self.sim.backend.active(), self._device:
+        with self.sim.run.backend.active(), self._device:
             finish(
-                self._playback.seek(self.sim.checked_goal(step), [self._view.renderer], math.inf)
+                self._playback.seek(
+                    self.sim.run.checked_goal(step), [self._view.renderer], math.inf
+                )
             )
 
     def add_twin(self, kind: Kind | None) -> None:
         if kind is not None:
-            with self.sim.backend.active(), self._device:
+            with self.sim.run.backend.active(), self._device:
                 self._playback.twin = Twin(self.sim, kind)
                 self._view = self._view.fitted(self.size, self._playback)
 
     def step_after(self, count: int) -> int:
         """Where that many more frames lead, unless growth ends or the pace is edited."""
         steps, frames = self.sim.steps, count * FRAME_RATE / self.fps
-        pace = Pace(self.sim.run_history, steps + math.ceil(frames * MAX_STEPS_PER_FRAME))
+        pace = Pace(self.sim.run.history, steps + math.ceil(frames * MAX_STEPS_PER_FRAME))
         reached = pace.step_of(pace.frame_of(steps) + frames) + ROUNDING * frames
         return int(min(reached, self._playback.last_step))
 
@@ -222,7 +228,7 @@ class _FrameSource:
     def advance(self) -> None:
         playback, renderers = self._playback, [self._view.renderer]
         self._frames_left -= 1
-        with self.sim.backend.active(), self._device:
+        with self.sim.run.backend.active(), self._device:
             if self._each_frame is not None:
                 self._each_frame(self.sim)
             if self._frames_left:
@@ -242,7 +248,7 @@ class _FrameSource:
         """
         fetch = None
         for _ in range(count):
-            with self.sim.backend.active(), self._device:
+            with self.sim.run.backend.active(), self._device:
                 self.advance()
                 earlier, fetch = fetch, self._view.image_later(self._playback, self.alpha)
             if earlier is not None:
@@ -250,8 +256,8 @@ class _FrameSource:
         if fetch is not None:
             self.sim.step(0)
             if is_last:
-                with self.sim.backend.active():
-                    finish(self.sim.open_run().checking_drift(1))
+                with self.sim.run.backend.active():
+                    finish(self.sim.run.checking_drift(1))
             yield fetch()
 
 

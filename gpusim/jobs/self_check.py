@@ -37,13 +37,16 @@ def self_check(device: int | None, steps: int) -> Iterator[Comparison]:
             with opened() as sim:
                 yield _guarded(title, sim, partial(_steps_measures_and_edits, steps=count))
             with opened() as sim:
-                if batch_key(sim.backend, Start(sim.preset, sim.preset.first_state())) is not None:
+                if (
+                    batch_key(sim.run.backend, Start(sim.run.preset, sim.run.preset.first_state()))
+                    is not None
+                ):
                     yield _guarded(f"{title}, as a batch", sim, _batch)
 
 
 def _guarded(title: str, sim: Simulation, check: Check) -> Comparison:
     """The outcome of a check on a run that is known to be sound, so any error is the device's."""
-    report = Comparison(title, sim.backend.device_name, ())
+    report = Comparison(title, sim.run.backend.device_name, ())
     try:
         with np.errstate(all="ignore"):
             return replace(report, by_step=check(sim))
@@ -71,15 +74,15 @@ def _check_measures(sim: Simulation) -> None:
 
 
 def _check_edits(sim: Simulation) -> None:
-    frame = sim.picture().frame
+    frame = sim.run.picture().frame
     end = np.add(frame.center, 0.3 * np.array([*frame.half_size, 0]))
     edits: list[Edit] = [Stroke(0.9 * end, end), Stroke(end, end, inverted=True)]
-    edits += [Remove([0])] if sim.preset.model.particle_arrays else []
+    edits += [Remove([0])] if sim.run.preset.model.particle_arrays else []
     edits += [Set(changes) for changes in _changes_of_layout(sim)]
     for edit in edits:
         with sim.copy("cpu", plain=True) as reference:
-            for run in sim, reference:
-                run.apply(edit)
+            for each in sim, reference:
+                each.run.apply(edit)
             if not _are_close(sim.state, reference.state):
                 raise ArithmeticError(
                     f"an edit ({type(edit).__name__}) differs from the reference's"
@@ -107,13 +110,13 @@ def _are_close(found: State, expected: State) -> bool:
 
 def _batch(sim: Simulation, steps: int = 2) -> tuple[Difference, ...]:
     """Each run of a batch has to have the very bits that it has alone."""
-    presets = [sim.preset.with_overrides(seed=seed) for seed in range(BATCH_SEEDS)]
+    presets = [sim.run.preset.with_overrides(seed=seed) for seed in range(BATCH_SEEDS)]
     starts = [Start(preset, preset.first_state()) for preset in presets]
-    with sim.backend.active():
-        batch = Batch(sim.backend, starts)
+    with sim.run.backend.active():
+        batch = Batch(sim.run.backend, starts)
         finish(batch.step(steps))
         for start, together in zip(starts, batch.states(), strict=True):
-            finish((stepper := start.stepper(sim.backend)).step(steps))
+            finish((stepper := start.stepper(sim.run.backend)).step(steps))
             alone = stepper.read()
             if together is None or not all(np.array_equal(together[n], alone[n]) for n in alone):
                 raise ArithmeticError("a run differs from the same run alone")

@@ -68,7 +68,7 @@ def _reduced(preset: Preset) -> Preset:
 
 
 def _played(sim: Simulation, frames: int, seconds: float) -> tuple[Image.Image, bool]:
-    with sim, sim.backend.active(), sim.backend.drawing_device() as device:
+    with sim, sim.run.backend.active(), sim.run.backend.drawing_device() as device:
         playback, renderer = Playback(sim), Renderer(device, DRAWN_SIZE)
         trailing = TRAIL_FRAMES / sim.look.fade if sim.look.fade else math.inf
         left, deadline = frames, time.perf_counter() + seconds
@@ -76,7 +76,7 @@ def _played(sim: Simulation, frames: int, seconds: float) -> tuple[Image.Image, 
         while left and not sim.finished and (spare := deadline - time.perf_counter()) > 0:
             draws_trails = left <= trailing or spare < seconds / 3
             finish(playback.advance(1, [renderer] if draws_trails else []))
-            sim.backend.wait()
+            sim.run.backend.wait()
             left -= 1
         pixels = renderer.image(playback.picture(), sim.look)
         return Image.fromarray(pixels), not left or sim.finished

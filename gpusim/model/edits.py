@@ -1,4 +1,4 @@
-"""Every change to a run is one of these values, which `Simulation.apply` takes."""
+"""Every change to a run is one of these values, which `Run.apply` takes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

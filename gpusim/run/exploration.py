@@ -45,7 +45,7 @@ class Exploration:
     def __init__(
         self, sim: Simulation, random: np.random.Generator, count: int = WORLDS, strength: float = 1
     ) -> None:
-        self._backend, self._random, self.strength = sim.backend, random, strength
+        self._backend, self._random, self.strength = sim.run.backend, random, strength
         self._first = first = _present_preset(sim)
         self._scaling = cache(partial(_scaling, first))  # by the number of worlds
         self._generations: list[Generation] = []
@@ -199,16 +199,16 @@ def is_frozen(before: State, now: State, frame: Frame) -> bool:
 
 def _present_preset(sim: Simulation) -> Preset:
     """With its tables, and without keys on the rule. What was put into an empty start stays."""
-    preset = sim.preset.with_overrides(state=sim.tables | sim.preset.state)
+    preset = sim.run.preset.with_overrides(state=sim.run.tables | sim.run.preset.state)
     on_the_rule = {name for name in preset.keys.at_start if name[0] != "look"}
     preset = replace(preset, keys=preset.keys.without(on_the_rule))
     if preset.model.particle_arrays:
         is_empty = getattr(preset.params, "count", 1) == 0
     else:
-        is_empty = is_dead(preset.first_state(), sim.picture().frame)
+        is_empty = is_dead(preset.first_state(), sim.run.picture().frame)
     if not is_empty:
         return preset
-    if is_dead(state := sim.state, sim.picture().frame):
+    if is_dead(state := sim.state, sim.run.picture().frame):
         raise GpusimError("This world is too empty to explore; put more into it first")
     return preset.with_overrides(state=state)
 

@@ -30,12 +30,17 @@ class Forecast:
         self.points: list[NDArray[np.float64]] = []  # as seen from the look's viewpoint
         self.ends = False  # the particle is absorbed, or the run blows up, after the last point
         self.stride = math.ceil(FRAMES_PER_POINT * sim.look.steps_per_frame)  # steps
-        self._preset = sim.preset
+        self._preset = sim.run.preset
         self.work = self._work(sim, stroke, seconds * FRAME_RATE * sim.look.steps_per_frame)
 
     def _work(self, sim: Simulation, stroke: Stroke, steps: float) -> Work[None]:
-        preset, model, clock, backend = self._preset, self._preset.model, sim.clock, sim.backend
-        before = checked_arrays(model.arrays, sim.open_run().checked_stepper().read())
+        preset, model, clock, backend = (
+            self._preset,
+            self._preset.model,
+            sim.run.clock,
+            sim.run.backend,
+        )
+        before = checked_arrays(model.arrays, sim.run.checked_stepper().read())
         stepper = backend.stepper(model, preset.params, before, clock)
         if (edited := apply_edit(preset, lambda: stepper, stroke, None).state) is not None:
             stepper = backend.stepper(model, preset.params, edited, clock)

@@ -60,7 +60,7 @@ class Playback:
 
     def picture(self) -> Picture:
         """What to draw now. In slow motion it lies up to a step behind the state."""
-        picture = self.sim.picture()
+        picture = self.sim.run.picture()
         if self._other_step is not None:
             moment, sign = self._other_step
             picture = moment.toward(picture, sign * (1 - self._carried))
@@ -110,7 +110,7 @@ class Playback:
 
     def seek(self, step: int, renderers: Sequence[Renderer], max_frames: float) -> Work[None]:
         """Go to a step, and draw the trails that lead there, of at most that many frames."""
-        history = self.sim.run_history
+        history = self.sim.run.history
         pace, fade = Pace(history, step), history.look_at(HistoryPoint(step)).fade
         showing = 1.2 * FAINTEST / -math.log1p(-fade) if 0 < fade < 1 else math.inf
         frames = 0 if fade == 1 else min(showing, max_frames)
@@ -125,7 +125,7 @@ class Playback:
         first = min(int(exact + 1e-6), step)
         self._carried = max(exact - first, 0)
         self._due.clear()
-        yield from self.sim.seeking(first)
+        yield from self.sim.run.seeking(first)
         self._trails = None
         for renderer in renderers:
             renderer.clear()
@@ -165,12 +165,8 @@ class Playback:
         self, twin: Twin, step: int, play: _Play, renderers: Sequence[Renderer]
     ) -> Work[None]:
         sim = self.sim
-        if (
-            sim.open_run().stepper.failure
-            or sim.steps > step
-            or (sim.steps < step and not sim.finished)
-        ):
-            yield from sim.seeking(step)
+        if sim.run.stepper.failure or sim.steps > step or (sim.steps < step and not sim.finished):
+            yield from sim.run.seeking(step)
             twin.take_look()
             self._trails = None
             for renderer in renderers:
@@ -184,12 +180,12 @@ class Playback:
         self._interpolates = bool(renderers) and sim.look.steps_per_frame * min(frames, 1) < 1
         if not self._interpolates:
             self._other_step = None
-        elif is_first and not sim.backend.threaded and sim.picture().particles is not None:
+        elif is_first and not sim.run.backend.threaded and sim.run.picture().particles is not None:
             # No earlier step is known, so the first pictures move as the next step will.
             with suppress(RunError), sim.copy(plain=True) as ahead:
                 ahead.step()
                 self._other_step = (moment := Moment(renderers[0].device)), -1
-                moment.remember(ahead.picture())
+                moment.remember(ahead.run.picture())
         earlier, self._last_picture = self._last_picture, None
         if sim.look.shutter and renderers:
             earlier = earlier or Moment(renderers[0].device)
@@ -198,8 +194,8 @@ class Playback:
 
     def _prepare(self, frames: float, renderers: Sequence[Renderer]) -> Picture:
         """Let trails fade, and the camera drift."""
-        sim, trails = self.sim, self.sim.open_run().trails
-        picture, self._look = sim.picture(), sim.look
+        sim, trails = self.sim, self.sim.run.trails
+        picture, self._look = sim.run.picture(), sim.look
         if not renderers or sim.look.fade == 1:
             self._trail_history = None
         elif trails is not self._trails:
@@ -243,7 +239,7 @@ class Playback:
 
     def _take_due(self, renderers: Sequence[Renderer], last: float = math.inf) -> Work[None]:
         sim, due = self.sim, self._due
-        stepping = sim.stepping if self.twin is None else self.twin.leader_stepping
+        stepping = sim.run.stepping if self.twin is None else self.twin.leader_stepping
         while due:
             before = sim.steps
             count = int(max(min(due[0], min(last, self.last_step) - before), 0))

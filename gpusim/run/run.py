@@ -1,4 +1,4 @@
-"""A stepper that follows a history: it records new edits, and replays those that it comes to."""
+"""The run: a stepper that follows a history, records new edits, and replays those it comes to."""
 
 import time
 from collections.abc import Callable
@@ -10,8 +10,9 @@ from gpusim.cpu.stepper import ReferenceStepper
 from gpusim.files.snapshot import SavedRun
 from gpusim.gpu.stepper import GpuStepper
 from gpusim.model.arrays import SavedState, State, in_declared_types
-from gpusim.model.edits import Edit, Set, StateEdit
+from gpusim.model.edits import Edit, Remove, Set, StateEdit
 from gpusim.model.errors import GpusimError, RunError, StepError, warn
+from gpusim.model.given_state import chosen_params, suited_params
 from gpusim.model.history import LOOK_KINDS, Checkpoint, History, HistoryPoint
 from gpusim.model.keyframes import by_section, section_of
 from gpusim.model.last_edit import LastEdit
@@ -42,8 +43,14 @@ class Bookmark(NamedTuple):
 
 
 class Run:
-    """Use it inside `backend.active()`. Each step's keys and edits are applied on reaching it."""
+    """One run, for as long as it lives: a seek, a restart or an undo changes it in place.
 
+    Each step's keyframes and edits are applied on reaching it. Its generators, and the methods that
+    give a stepper, are for use inside `backend.active()`.
+    """
+
+    revision = 0  # rises with each change that is no step
+    chosen: frozenset[str] = frozenset()  # the parameters that the user has set
     last_edit: LastEdit
     _watch: DriftWatch | None
 
@@ -81,20 +88,20 @@ class Run:
         return run
 
     @classmethod
-    def opened(cls, backend: Backend, preset: Preset, progress: SavedRun) -> Self:
-        history = progress.history_on(backend.name, backend.device_name)
-        if history is not None and progress.at_start:
-            return cls.restored(backend, history, progress.steps)
-        state = in_declared_types(preset.model.arrays, progress.state)
+    def opened(cls, backend: Backend, preset: Preset, saved: SavedRun) -> Self:
+        history = saved.history_on(backend.name, backend.device_name)
+        if history is not None and saved.at_start:
+            return cls.restored(backend, history, saved.steps)
+        state = in_declared_types(preset.model.arrays, saved.state)
         run = cls(
             backend,
             preset,
             state,
-            progress.steps,
+            saved.steps,
             history,
-            progress.last_edit and progress.last_edit.without_state(),
+            saved.last_edit and saved.last_edit.without_state(),
         )
-        run.trails = RunTrails(progress.trails, progress.steps)
+        run.trails = RunTrails(saved.trails, saved.steps)
         return run
 
     @classmethod
@@ -120,6 +127,20 @@ class Run:
         return self.last_edit.time_at(self.preset, self.stepper.steps)
 
     @property
+    def clock(self) -> Clock:
+        return Clock(self.preset.seed, self.stepper.steps)
+
+    @property
+    def tables(self) -> State:
+        """The arrays that are tables. This reads nothing from the GPU."""
+        return self.stepper.tables()
+
+    @property
+    def busy(self) -> bool:
+        """Whether `stepping` was left in the middle of a step, which the next use will finish."""
+        return self.stepper.busy
+
+    @property
     def on_cpu(self) -> bool:
         return isinstance(self.stepper, ReferenceStepper)
 
@@ -130,7 +151,11 @@ class Run:
         return rule is not None and (rule.stops(self.preset.params) or not self.history.drift)
 
     def measuring(self) -> Work[Measures]:
-        """The measures. This also checks for a drift in what the rule conserves."""
+        """Take the model's measures, and check for a drift in what its rule conserves."""
+        measured = yield from self._measuring()
+        return {name: float(measured[name]) for name in self.preset.model.measures}
+
+    def _measuring(self) -> Work[Measures]:
         stepper, rule = self.checked_stepper(), self.preset.model.conservation
         measured = yield from stepper.measure()
         if rule is None or (watch := self._watch) is None:
@@ -155,24 +180,31 @@ class Run:
             yield from self.measuring()
 
     def picture(self) -> Picture:
-        stepper, preset = self.stepper, self.preset
-        return preset.model.picture(
-            preset.params, preset.look, stepper, Clock(preset.seed, stepper.steps)
-        )
+        """Say what there is to draw. It points into the state, so it holds until the next step."""
+        with self.backend.active():
+            self.finish_step()
+            return self._picture()
 
-    def idle_stepper(self) -> Stepper:
-        """The stepper, after finishing any step that was only partly dispatched."""
+    def _picture(self) -> Picture:
+        preset = self.preset
+        return preset.model.picture(preset.params, preset.look, self.stepper, self.clock)
+
+    def finish_step(self) -> Stepper:
+        """Finish any step that was only partly dispatched, and give the stepper."""
         finish(self.stepper.resume())
         self._catch_up()
         return self.stepper
 
     def checked_stepper(self) -> Stepper:
-        """The idle stepper. This waits for the GPU, and raises if the run has blown up."""
-        self.idle_stepper().check()
+        """Wait for the GPU, and give the stepper, or raise if the run has blown up."""
+        self.finish_step().check()
         return self.stepper
 
     def stepping(self, count: int, arrived: Callable[[Picture], None] | None = None) -> Work[None]:
-        """`arrived` gets the picture of the last step, before the edits that were made there."""
+        """Take steps in slices, without waiting to learn of a blow-up.
+
+        `arrived` gets the picture of the last step, before the edits that were made there.
+        """
         yield from self.stepper.resume()
         self._catch_up()
         if not self.backend.threaded:  # a window waits for its steps while it draws
@@ -187,12 +219,13 @@ class Run:
             for _ in stepper.step(stop - stepper.steps):
                 if not stepper.busy:
                     if arrived is not None and stepper.steps == goal:
-                        arrived(self.picture())
+                        arrived(self._picture())
                     self._catch_up()
                     self._checkpoint_if_due()
                     if self._watch is not None:
                         yield from self.checking_drift()
                 yield
+        self.stepper.poll()
 
     def _hand_over_to_cpu(self, goal: int) -> int:
         """Give the reference a run whose particles have become few enough for it.
@@ -224,15 +257,21 @@ class Run:
             )
         return goal
 
-    def nearest(self, step: int) -> "Run":
-        """This run or a new one, from which the fewest steps lead to that step."""
+    def seeking(self, step: int) -> Work[None]:
+        """Go to a step in slices, from here or from the nearest checkpoint."""
         stepper = self.settled_stepper()
         checkpoint = self.history.checkpoint_before(HistoryPoint(step))
-        if not stepper.failure and checkpoint.place.step <= stepper.steps <= step:
-            return self
-        run = Run.restored(self.backend, self.history, step)
-        run.trails = self.trails
-        return run
+        if stepper.failure or not checkpoint.place.step <= stepper.steps <= step:
+            earlier = Run.restored(self.backend, self.history, step)
+            earlier.trails = self.trails
+            self._become(earlier)
+        self.revision += 1
+        yield from self.stepping(step - self.stepper.steps)
+
+    def restart(self, seed: int | None = None) -> None:
+        """Return to step 0 with the present parameters, and begin a new history."""
+        with self.backend.active():
+            self._become(Run.started(self.backend, self.preset.with_overrides(seed=seed)))
 
     def settled_stepper(self) -> Stepper:
         """The stepper. Steps sent after a blow-up or the end of growth are cut from the history."""
@@ -242,42 +281,51 @@ class Run:
         self.history.end_at(self.stepper.steps)
         return self.stepper
 
-    def apply(self, edit: Edit, chosen: frozenset[str]) -> "Run":
-        """Record an edit. It gives this run, or a new one if the edit leaves the history behind."""
+    def apply(self, edit: Edit) -> None:
+        """Make any change to the run, and record it. One that is refused changes nothing."""
+        with self.backend.active():
+            self._apply(edit)
+            if isinstance(edit, Remove) and not self.stepper.particle_count:
+                self._apply(Set(suited_params(self.preset, 0, self.chosen)))  # for the user's own
+            if isinstance(edit, Set) and edit.params:
+                self.chosen |= chosen_params(self.preset, edit.params)
+            self.revision += 1
+
+    def _apply(self, edit: Edit) -> None:
         if not isinstance(edit, Set) or edit.params or edit.state is not None:
             with suppress(RunError):  # the edit would make a drift so far its baseline
                 finish(self.checking_drift(MIN_STEPS_PER_DRIFT_CHECK))
         with DeferredSignals():
-            outcome = apply_edit(self.preset, self.checked_stepper, edit, chosen)
+            outcome = apply_edit(self.preset, self.checked_stepper, edit, self.chosen)
             if outcome.restarts:
-                return Run.started(self.backend, outcome.preset)
+                self._become(Run.started(self.backend, outcome.preset))
+                return
             if isinstance(edit, Set) and edit.model is not None:
                 assert outcome.state is not None
                 steps = self.stepper.steps
                 last_edit = self.last_edit.renewed(self.preset, steps)
-                return Run(self.backend, outcome.preset, outcome.state, steps, None, last_edit)
+                self._become(
+                    Run(self.backend, outcome.preset, outcome.state, steps, None, last_edit)
+                )
+                return
             self._commit(outcome)
             if outcome.record is not None:
                 self.history.add(self.stepper.steps, *outcome.record)
                 stepper = self.stepper
                 if self.history.needs_checkpoint and not (stepper.busy or stepper.failure):
                     self._checkpoint()
-            return self
 
     def bookmark(self) -> Bookmark:
-        """In the middle of a step, it marks the last checkpoint rather than wait."""
+        """Mark the present or, in the middle of a step, the last checkpoint rather than wait."""
         history = self.history
         if self.stepper.busy:
-            last = history.checkpoint_before(
-                HistoryPoint(max(self.stepper.steps - 1, history.start.place.step))
-            )
+            step = max(self.stepper.steps - 1, history.start.place.step)
+            last = history.checkpoint_before(HistoryPoint(step))
             return Bookmark(self.backend, history.with_checkpoints(last), last.place.step)
-        steps = self.settled_stepper().steps
-        last = (
-            history.checkpoint_before(HistoryPoint(steps))
-            if self.stepper.failure
-            else self._checkpoint()
-        )
+        with self.backend.active():
+            steps = self.settled_stepper().steps
+            failed = self.stepper.failure
+            last = history.checkpoint_before(HistoryPoint(steps)) if failed else self._checkpoint()
         return Bookmark(self.backend, history.with_checkpoints(last), steps)
 
     def usable(self) -> "Run":
@@ -286,58 +334,66 @@ class Run:
             return self
         return Run.restored(*self.bookmark())
 
-    def moved_to(self, backend: Backend) -> "Run":
-        """The same run on another device, with nothing left on this one."""
+    def move_to(self, backend: Backend) -> None:
+        """Go on on another device, with nothing left on this one."""
         with self.backend.active():
             usable = self.usable()
-            progress, start = usable.progress(), self.history.start
+            saved, start = usable.progress(), self.history.start
             history = usable.history.with_checkpoints().with_start(
                 state=SavedState(start.state.read()), last_edit=start.last_edit.without_state()
             )
         with backend.active():
-            return Run.opened(backend, usable.preset, replace(progress, history=history))
+            self._become(Run.opened(backend, usable.preset, replace(saved, history=history)))
 
-    def returned_to(self, bookmark: Bookmark) -> "Run":
-        self.settled_stepper()
-        history = bookmark.history.with_start()
-        history.adopt_checkpoints(self.history)
-        return Run.restored(bookmark.backend, history, bookmark.step)
+    def restore(self, bookmark: Bookmark) -> None:
+        """Become the bookmarked run, at its last checkpoint up to the bookmark's step."""
+        with bookmark.backend.active():
+            self.settled_stepper()
+            history = bookmark.history.with_start()
+            history.adopt_checkpoints(self.history)
+            self._become(Run.restored(bookmark.backend, history, bookmark.step))
 
-    def following(self, history: History) -> "Run":
-        """This run under another history from its start, or a new one at an earlier step."""
+    def follow(self, history: History) -> None:
+        """Go on under another history from the same start, from an earlier step if need be."""
         old, stepper = self.history, self.settled_stepper()
         now = HistoryPoint(stepper.steps, old.last_number)
         passed = history.between(history.start.place, now)
         same_past = replace(history, entries=passed).first_difference(old) > now.step
         history.adopt_checkpoints(old)
         if stepper.failure or not same_past:
-            return Run.restored(self.backend, history, now.step)
+            self._become(Run.restored(self.backend, history, now.step))
+            return
         self.history, self.preset = history, replace(self.preset, keys=history.keys)
         self._replay(now)
-        return self
+        self.revision += 1
 
     def built_start(self) -> State | None:
         """The state in which the user finished building this run's start, if they edited that."""
-        if (step := self.history.last_building_step()) is None:
-            return None
-        if step == self.settled_stepper().steps and not self.stepper.failure:
-            return self.stepper.read()
-        history = replace(self.history.with_start(), made_elsewhere="", quiet=True)
-        copy = Run.restored(self.backend, history, step)
-        finish(copy.stepping(step - copy.stepper.steps))
-        return copy.checked_stepper().read()
+        with self.backend.active():
+            if (step := self.history.last_building_step()) is None:
+                return None
+            if step == self.settled_stepper().steps and not self.stepper.failure:
+                return self.stepper.read()
+            history = replace(self.history.with_start(), made_elsewhere="", quiet=True)
+            copy = Run.restored(self.backend, history, step)
+            finish(copy.stepping(step - copy.stepper.steps))
+            return copy.checked_stepper().read()
 
     def progress(self) -> SavedRun:
-        """For a file or a copy."""
+        """Read all that a file or a copy needs."""
         state = self.checked_stepper().read()
         steps, backend = self.settled_stepper().steps, self.backend
         if self._watch is not None:
             finish(self._watch.baseline())
         last_edit = self.last_edit.without_state()
-        progress = SavedRun(state, steps, backend.name, backend.device_name, last_edit=last_edit)
+        saved = SavedRun(state, steps, backend.name, backend.device_name, last_edit=last_edit)
         return replace(
-            progress, history=self.history.with_checkpoints(), trails=self.trails.arrays(steps)
+            saved, history=self.history.with_checkpoints(), trails=self.trails.arrays(steps)
         )
+
+    def _become(self, other: "Run") -> None:
+        """Take another run's state and history, all in one call that no signal can split."""
+        vars(self).update(vars(other), revision=self.revision + 1, chosen=self.chosen)
 
     def _commit(self, outcome: Outcome) -> None:
         preset = outcome.preset

@@ -32,7 +32,7 @@ def fitted_to_device(
 ) -> Simulation:
     """`open_run(look, **params)` at its best size. `known` keeps the factors that were found."""
     sim = open_run({})
-    preset, key = sim.preset, (sim.preset.name, size)
+    preset, key = sim.run.preset, (sim.run.preset.name, size)
     particles = preset.model.scalable_count(preset.params)
     if particles < MIN_PARTICLES or _has_own_start(preset) or preset.keys:
         return sim
@@ -77,7 +77,7 @@ def _has_own_start(preset: Preset) -> bool:
 
 def _seconds_per_frame(sim: Simulation, size: tuple[int, int]) -> float:
     """Without the passes over the whole picture, which cost the same for any count."""
-    with sim, sim.backend.active(), sim.backend.drawing_device() as device:
+    with sim, sim.run.backend.active(), sim.run.backend.drawing_device() as device:
         sim.set(look={"glow": 0, "membrane": 0})
         playback, renderer, times = Playback(sim), Renderer(device, size), []
         for _ in range(1 + TIMED_FRAMES):  # the first compiles the shaders
@@ -93,8 +93,8 @@ def _seconds_per_frame(sim: Simulation, size: tuple[int, int]) -> float:
 
 def _zoom_for(larger: Simulation, original: Simulation, size: tuple[int, int]) -> float:
     """Never nearer than the original's own view."""
-    picture, zoom = larger.picture(), larger.look.zoom
-    stretch = picture.frame.half_size[1] / original.picture().frame.half_size[1]
+    picture, zoom = larger.run.picture(), larger.look.zoom
+    stretch = picture.frame.half_size[1] / original.run.picture().frame.half_size[1]
     diameter = next((layer.diameter for layer in picture.layers if isinstance(layer, Points)), 1)
     pixels = diameter * zoom * size[1] / (2 * picture.frame.half_size[1])
     return zoom * max(min(SMALLEST_MARK / pixels, stretch), 1)

@@ -12,8 +12,8 @@ class Tags:
 
     def __init__(self, sim: Simulation, *, embed: bool = False) -> None:
         self._embed, self._first_step = embed, sim.steps
-        self._start = sim.run_history.start.state
-        self._of_preset = preset_tags(sim.preset, embed=embed)
+        self._start = sim.run.history.start.state
+        self._of_preset = preset_tags(sim.run.preset, embed=embed)
 
     def unfinished(self) -> dict[str, str]:
         """What to write first, while the edits that the recording will show are still to come."""
@@ -21,7 +21,7 @@ class Tags:
 
     def up_to(self, sim: Simulation, last_step: int) -> dict[str, str]:
         """The tags that give the run from the recording's first frame to that step."""
-        history, backend = sim.run_history.with_checkpoints(), sim.backend
+        history, backend = sim.run.history.with_checkpoints(), sim.run.backend
         start = history.start
         if start.state is not self._start and not 0 < start.place.step <= self._first_step:
             return self._of_preset | {"history": SEVERAL_RUNS}

@@ -20,7 +20,7 @@ from gpusim.run.backend import Backend
 from gpusim.run.divergence import distance, nudged
 from gpusim.run.run import Run
 from gpusim.run.run_trails import RunTrails
-from gpusim.run.simulation import Simulation
+from gpusim.run.simulation import Simulation, simulation_of
 
 NUDGE, CPU = "nudge", "cpu"
 Kind: TypeAlias = str | Mapping[str, Any]  # one of those two, or a parameter and its value
@@ -62,15 +62,15 @@ class Twin:
         self._params: dict[str, Any] = {}  # the one that differs, if any
         if isinstance(self.kind, Mapping):
             ((typed, value),) = self.kind.items()
-            params = leader.preset.with_overrides(params={typed: value}).params
+            params = leader.run.preset.with_overrides(params={typed: value}).params
             name = known_name(typed, params.declared())
             self.kind = self._params = {name: getattr(params, name)}
-        elif self.kind == CPU and leader.backend.gpu is None:
+        elif self.kind == CPU and leader.run.backend.gpu is None:
             raise GpusimError("this run is the CPU reference itself; its twin needs it on a GPU")
         self.restarts = any(leader.params.declared()[name].restarts for name in self._params)
         self._clear_failure()
         self._followed: object = None  # the leader's history, as it was last taken over
-        with leader.backend.active():
+        with leader.run.backend.active():
             self._fork()
 
     @property
@@ -88,8 +88,8 @@ class Twin:
 
     def follow_edits(self) -> None:
         """Before the leader steps. `sim` may be another run afterwards."""
-        history = self.leader.run_history
-        if (now := (history, self.leader.revision)) != self._followed:
+        history = self.leader.run.history
+        if (now := (history, self.leader.run.revision)) != self._followed:
             if _up_to(history, self._forked_at).first_difference(self._shared) <= self.first_step:
                 self._fork_again()
             else:
@@ -105,7 +105,7 @@ class Twin:
         self.take_look()
 
     def take_look(self) -> None:
-        run = self.sim.open_run()
+        run = self.sim.run
         if run.preset.look is not self.leader.look:
             run.preset = replace(run.preset, look=self.leader.look)
 
@@ -115,22 +115,22 @@ class Twin:
     def leader_stepping(
         self, count: int, arrived: Callable[[Picture], None] | None = None
     ) -> Work[None]:
-        """`leader.stepping`. Beside the reference, each step is also checked as `compare` does."""
-        leader, model = self.leader, self.leader.preset.model
+        """Step the leader. Beside the reference, each step is also checked as `compare` does."""
+        leader, model = self.leader, self.leader.run.preset.model
         if self.kind != CPU or not count:
-            yield from leader.stepping(count, arrived)
+            yield from leader.run.stepping(count, arrived)
             return
         after: list[State] = []
-        compute = in_thread if leader.backend.threaded else in_one_slice
+        compute = in_thread if leader.run.backend.threaded else in_one_slice
 
         def keep(is_last: bool, picture: Picture) -> None:
-            after.append(leader.open_run().stepper.read())  # before the edits of that step
+            after.append(leader.run.stepper.read())  # before the edits of that step
             if is_last and arrived is not None:
                 arrived(picture)
 
         for left in range(count, 0, -1):
-            before, params, clock = leader.state, leader.params, leader.clock
-            yield from leader.stepping(1, partial(keep, left == 1))
+            before, params, clock = leader.state, leader.params, leader.run.clock
+            yield from leader.run.stepping(1, partial(keep, left == 1))
             leader.step(0)  # this raises if it blew up
             if not after or leader.steps == clock.steps:  # growth has ended
                 return
@@ -144,16 +144,16 @@ class Twin:
         leader, started = self.leader, time.perf_counter()
         if leader.steps in self.distances or started < self._due:
             return
-        model, frame = leader.preset.model, leader.picture().frame
+        model, frame = leader.run.preset.model, leader.run.picture().frame
         _add(self.distances, leader.steps, distance(model, leader.state, self.sim.state, frame))
-        if leader.backend.threaded:
+        if leader.run.backend.threaded:
             self._due = started + (time.perf_counter() - started) / TIME_SHARE
 
     def _clear_failure(self) -> None:
         self.failure, self._failed_at = "", math.inf
 
     def _fork(self) -> None:
-        leader, history = self.leader, self.leader.run_history
+        leader, history = self.leader, self.leader.run.history
         place = (
             history.start.place
             if self.restarts
@@ -161,7 +161,7 @@ class Twin:
         )
         run = self._started_run() if self.restarts else self._changed_run()
         run.history = replace(run.history.with_start(place=place), quiet=True)
-        self.sim, self._forked_at = Simulation.of_run(run), place
+        self.sim, self._forked_at = simulation_of(run), place
         self._shared = _up_to(history, place)
         self.distances, self.errors, self._due = {}, {}, 0.0
         self._take_edits()
@@ -169,29 +169,31 @@ class Twin:
             self.measure_distance()
 
     def _started_run(self) -> Run:
-        start = self.leader.run_history.start
+        start = self.leader.run.history.start
         if start.place.step:
             (name,) = self._params
             raise GpusimError(f"this run's start is past, so {name} can't differ")
         self._captions = "", ""
-        return Run.started(self.leader.backend, start.preset.with_overrides(params=self._params))
+        return Run.started(
+            self.leader.run.backend, start.preset.with_overrides(params=self._params)
+        )
 
     def _changed_run(self) -> Run:
         leader, self._captions = (
             self.leader,
-            ("CPU" if self.leader.on_cpu else "GPU", "CPU reference"),
+            ("CPU" if self.leader.run.on_cpu else "GPU", "CPU reference"),
         )
-        preset, backend = leader.preset.with_overrides(params=self._params), leader.backend
+        preset, backend = leader.run.preset.with_overrides(params=self._params), leader.run.backend
         state = in_declared_types(preset.model.arrays, leader.state)
         if self.kind == NUDGE:
-            state, told = nudged(preset.model, state, leader.picture().frame)
+            state, told = nudged(preset.model, state, leader.run.picture().frame)
             self._captions = "as it is", told
         elif self.kind == CPU:
             backend = Backend(None, backend.device_index, backend.threaded)
         else:
             state = preset.state_with_edits(state, {})  # it may wrap, under another boundary
         run = Run(backend, preset, state, leader.steps)
-        run.trails = RunTrails(leader.open_run().trails.arrays(leader.steps), leader.steps)
+        run.trails = RunTrails(leader.run.trails.arrays(leader.steps), leader.steps)
         return run
 
     def _fork_again(self) -> None:
@@ -205,7 +207,7 @@ class Twin:
 
     def _take_edits(self) -> None:
         """All of the leader's keys and later edits, but for those of the parameter that differs."""
-        history, old = self.leader.run_history, self.sim.run_history
+        history, old = self.leader.run.history, self.sim.run.history
         entries = [e for e in history.entries if e.changes_run and e.place > self._forked_at]
         names: set[Name] = {("params", name) for name in self._params}
         new = replace(old.with_checkpoints(), entries=entries).without(names)
@@ -216,7 +218,7 @@ class Twin:
                     del samples[step]
             if changed <= self._failed_at:
                 self._clear_failure()
-            self.sim.follow(new)
+            self.sim.run.follow(new)
 
 
 def _up_to(history: History, place: HistoryPoint) -> History:

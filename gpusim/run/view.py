@@ -66,7 +66,7 @@ class View:
         from gpusim.render import charts  # Pillow is slow to import
 
         leader = twin.leader
-        is_board = not leader.preset.model.particle_arrays
+        is_board = not leader.run.preset.model.particle_arrays
         title = "Share of the cells that differ" if is_board else "Distance between the runs (RMS)"
         listed = [charts.Chart(title, twin.distances)]
         if twin.kind == CPU:

@@ -32,7 +32,7 @@ class Aids:
         if self._canvas.picture is not self._annotated:
             self._annotated, self.shapes = self._canvas.picture, self._shapes(self._canvas.picture)
         sim, readings = self._player.sim, {}
-        if (readout := sim.preset.model.readout) is not None and sim.look.readout:
+        if (readout := sim.run.preset.model.readout) is not None and sim.look.readout:
             yield from self._count(readout.counts)
             readings = {**readout.clock(sim.params, sim.steps, sim.time), **self._counts}
         if viewpoint := self._canvas.picture.viewpoint:
@@ -41,12 +41,12 @@ class Aids:
 
     def _shapes(self, picture: Picture) -> list[Shape]:
         sim = self._player.sim
-        annotations, look = sim.preset.model.annotations, sim.look
+        annotations, look = sim.run.preset.model.annotations, sim.look
         if annotations is None or not annotations.wanted(sim.params, look):
             self._first = None, {}
             return []
-        state = sim.open_run().checked_stepper().read()
-        state = relative_to(sim.preset.origin(state), state)
+        state = sim.run.checked_stepper().read()
+        state = relative_to(sim.run.preset.origin(state), state)
         drawn = picture.positions()  # in slow motion, they lie between two steps
         if drawn is not None and drawn.shape == state["position"].shape:
             state["position"] = drawn
@@ -62,7 +62,7 @@ class Aids:
         is_new = self._counted is None or self._counted[0] != player.starts
         if moment == self._counted or not (is_new or player.still or started > self._count_due):
             return
-        measured = (yield from player.sim.measuring()) if measures else {}
+        measured = (yield from player.run.measuring()) if measures else {}
         self._counted, self._counts = moment, {name: f"{measured[name]:,.0f}" for name in measures}
         self._count_due = started + (time.perf_counter() - started) / TIME_SHARE
 

@@ -33,7 +33,7 @@ class Aim:
 
     def update(self) -> None:
         player, stroke, sim = self._player, self._stroke, self._player.sim
-        if stroke is None or sim.open_run().stepper.particle_count >= MAX_PARTICLES:
+        if stroke is None or sim.run.stepper.particle_count >= MAX_PARTICLES:
             self.forecast = None
             return
         aimed = *stroke.start, *stroke.end, self._seconds, sim.steps, player.edits
@@ -56,7 +56,7 @@ class Aim:
 
 def in_the_world(sim: Simulation, stroke: Stroke) -> Stroke:
     """A stroke in a picture that is seen from a moving point."""
-    if not (sim.look.view_from and (origin := sim.preset.origin(sim.state))):
+    if not (sim.look.view_from and (origin := sim.run.preset.origin(sim.state))):
         return stroke
     start, end = (point + origin["position"] for point in (stroke.start, stroke.end))
     return replace(stroke, start=start, end=end, view_velocity=origin["velocity"])

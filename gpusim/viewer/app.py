@@ -78,7 +78,7 @@ class Viewer:
 
     def _keep_unsaved_run(self) -> None:
         try:
-            self.player.autosave.leave(self.player.sim.open_run)
+            self.player.autosave.leave(lambda: self.player.run)
         except GpusimError as error:
             warn(str(error))
 
@@ -215,18 +215,18 @@ class Viewer:
         for _ in steps:
             yield
             waited_for = player.paused or player.actions.waiting
-            if waited_for and not player.sim.busy and self.workspace.canvas.recording is None:
+            if waited_for and not player.run.busy and self.workspace.canvas.recording is None:
                 return
 
     def _until_cancelled(self, seeking: Work[None]) -> Work[None]:
         for _ in seeking:
             yield
-            if self.player.seeker.goal is None and not self.player.sim.busy:
+            if self.player.seeker.goal is None and not self.player.run.busy:
                 return
 
     def _present(self) -> None:
         player = self.player
-        title = f"{player.sim.preset.name}{' (paused)' * player.paused} - gpusim"
+        title = f"{player.run.preset.name}{' (paused)' * player.paused} - gpusim"
         if title != self.window.title:
             self.window.title = title
         with player.actions.reporting(), self.window.device:

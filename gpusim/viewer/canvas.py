@@ -16,7 +16,7 @@ class Canvas:
         self._device, self._player = device, player
         self.view = View(device, size)
         self.recording: Recording | None = None
-        self.picture: Picture = player.sim.picture()  # the last one drawn: only its sizes hold
+        self.picture: Picture = player.run.picture()  # the last one drawn: only its sizes hold
         self.covered = 0  # pixels at the right, which the panel hides
         self._start, self._dim = 0, 1.0
         self._drawn: object = None
@@ -109,7 +109,7 @@ class Canvas:
             player.sim.steps,
         )
         if (follower := player.playback.follower) is not None:
-            contents += follower, follower.sim.steps, follower.sim.revision
+            contents += follower, follower.sim.steps, follower.sim.run.revision
         if contents != self._drawn:
             self._drawn, self.picture = contents, player.playback.picture()
             self.renderer.accumulate(self.picture, player.sim.look)

@@ -49,7 +49,7 @@ class Recording:
         self._size = view.size[0] // 2 * 2, view.size[1] // 2 * 2
         with ExitStack() as opened:
             self.path = opened.enter_context(
-                new_file(sim.preset, ".mov" if self._alpha else ".mp4")
+                new_file(sim.run.preset, ".mov" if self._alpha else ".mp4")
             )
             self._writer = opened.enter_context(
                 VideoWriter(

@@ -37,7 +37,7 @@ def toggle_projector(player: Player) -> None:
 
 def set_entry(player: Player, name: str, cell: tuple[int, int], value: Any, *, first: bool) -> None:
     """Change one number of a table."""
-    table = player.sim.tables[name].astype(np.float64)
+    table = player.run.tables[name].astype(np.float64)
     try:
         table.reshape(len(table), -1)[cell] = float(value)
     except ValueError:
@@ -47,7 +47,7 @@ def set_entry(player: Player, name: str, cell: tuple[int, int], value: Any, *, f
 
 def mutate(player: Player) -> None:
     """Numbers of the start change only where the rule has no others, as that restarts the run."""
-    params, tables = player.sim.preset.mutation(player.sim.tables, player.random)
+    params, tables = player.run.preset.mutation(player.run.tables, player.random)
     declared = player.sim.params.declared()
     params = {
         name: value for name, value in params.items() if not declared[name].restarts
@@ -62,12 +62,12 @@ def mutate(player: Player) -> None:
 
 
 def scale(player: Player, factor: float) -> None:
-    player.set_rule(changes := scaled_params(player.sim.preset, factor))
+    player.set_rule(changes := scaled_params(player.run.preset, factor))
     player.actions.show_message(", ".join(f"{name} = {value}" for name, value in changes.items()))
 
 
 def next_arrows(player: Player) -> None:
-    model, look, own = player.sim.preset.model, player.sim.look, player.opened.look
+    model, look, own = player.run.preset.model, player.sim.look, player.opened.look
     if "velocity_arrows" not in model.aids:
         raise GpusimError(f"{model.name} has no arrows")
     turns = list(ARROWS)
@@ -83,8 +83,8 @@ def next_arrows(player: Player) -> None:
 def toggle_viewpoint(workspace: Workspace) -> None:
     """To the picked body, or else back to rest."""
     player, picked = workspace.player, workspace.selection.viewpoint
-    if player.sim.preset.model.viewpoints is None:
-        raise GpusimError(f"{player.sim.preset.model.name} has no view from a body")
+    if player.run.preset.model.viewpoints is None:
+        raise GpusimError(f"{player.run.preset.model.name} has no view from a body")
     if not (picked or player.sim.look.view_from):
         raise GpusimError("Pick a body first: press I and click it")
     view_from(player, "" if picked == player.sim.look.view_from else picked)

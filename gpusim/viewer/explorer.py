@@ -69,7 +69,7 @@ class Explorer:
         """With the grid and the strength of an earlier exploration, if one is given."""
         self._device, self._player, self.opened = device, player, player.opened
         settings = () if like is None else (len(like.presets), like.strength)
-        with player.sim.backend.active():
+        with player.run.backend.active():
             self.exploration = Exploration(player.sim, player.random, *settings)
         self.hovered: int | None = None
         self._tiles: list[_Tile] = []

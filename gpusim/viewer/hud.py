@@ -27,10 +27,10 @@ def status(player: Player, canvas: Canvas, rate: float, theme: Theme, covered: f
     if player.seeker.goal is not None and not player.seeker.held:
         pace = f"going to step {player.seeker.goal:,}"
     facts = [*_amount(canvas.picture), f"step {sim.steps:,}", pace]
-    if sim.on_cpu:
+    if sim.run.on_cpu:
         facts.append("on the CPU")
     with card("status", (0, 1), covered=covered):
-        heading(sim.preset.name)
+        heading(sim.run.preset.name)
         imgui.same_line(spacing=em(0.8))
         imgui.text_disabled("  \u00b7  ".join(facts))
         if canvas.recording is not None:

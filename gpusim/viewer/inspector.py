@@ -50,7 +50,7 @@ class Selection:
         return dict(enumerate(names_of(self._player.sim.params))).get(int(self._picks[0]), "")
 
     def toggle(self) -> None:
-        model = self._player.sim.preset.model
+        model = self._player.run.preset.model
         if model.inspector is None:
             raise GpusimError(f"{model.name} has no inspector")
         self.active = not self.active
@@ -59,7 +59,7 @@ class Selection:
     def pick(self, camera: Camera, pixel: NDArray[np.float64]) -> None:
         """Take the particle nearest to `pixel`. With all picks made, the camera goes to them."""
         sim = self._player.sim
-        inspector, state = sim.preset.model.inspector, self._seen()
+        inspector, state = sim.run.preset.model.inspector, self._seen()
         if inspector is None or not len(state["position"]):
             return
         distance = np.linalg.norm(
@@ -78,7 +78,7 @@ class Selection:
         sim, number, row = self._player.sim, _number(name, typed), self._present_row()
         state = sim.state
         values = np.array(state[name][row], np.float64)
-        origin = sim.preset.origin(state).get(name, np.zeros_like(values))
+        origin = sim.run.preset.origin(state).get(name, np.zeros_like(values))
         values.flat[axis] = number + origin.flat[axis]
         self._player.apply(Assign(row, {name: values}))
 
@@ -86,7 +86,7 @@ class Selection:
         sim, row, look = self._player.sim, self._present_row(), {}
         by_id = dict(enumerate(names_of(sim.params))) | {int(self._picks[0]): name}
         names = {"names": joined_names(by_id)}
-        if (viewpoints := sim.preset.model.viewpoints) and sim.look.view_from == self.viewpoint:
+        if (viewpoints := sim.run.preset.model.viewpoints) and sim.look.view_from == self.viewpoint:
             renamed = sim.params.with_values(names)
             look["view_from"] = viewpoints.of_row(renamed, sim.state, row)
         self._player.set_rule({**names, "look": look})
@@ -98,7 +98,7 @@ class Selection:
             if player.opened is not self._opened:
                 self._framing = {}
             self._start, self._opened = player.starts, player.opened
-            self.active &= player.sim.preset.model.inspector is not None
+            self.active &= player.run.preset.model.inspector is not None
             self._clear()
         if self._picks and self._explained != (player.sim.steps, player.edits):
             self._explain()
@@ -119,8 +119,8 @@ class Selection:
 
     def _explain(self) -> None:
         sim = self._player.sim
-        inspector = sim.preset.model.inspector
-        viewpoints = sim.preset.model.viewpoints
+        inspector = sim.run.preset.model.inspector
+        viewpoints = sim.run.preset.model.viewpoints
         state = self._seen()
         assert inspector is not None
         self._explained = sim.steps, self._player.edits
@@ -145,7 +145,7 @@ class Selection:
 
     def _seen(self) -> State:
         state = self._player.sim.state
-        return relative_to(self._player.sim.preset.origin(state), state)
+        return relative_to(self._player.run.preset.origin(state), state)
 
     def _find_lag(self) -> None:
         player, self._lag = self._player, np.zeros(3)

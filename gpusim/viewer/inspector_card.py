@@ -17,7 +17,7 @@ TEXT_WIDTH, NARROW_TEXT_WIDTH = 32, 23
 
 
 def draw(workspace: Workspace, inspector: Inspector, theme: Theme) -> None:
-    selection, model = workspace.selection, workspace.player.sim.preset.model
+    selection, model = workspace.selection, workspace.player.run.preset.model
     found, add = selection.inspection, workspace.player.actions.add
     width = NARROW_TEXT_WIDTH if inspector.editable else TEXT_WIDTH
     with card("inspection", (0, 0), buttons=bool(selection.values)):

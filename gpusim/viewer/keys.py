@@ -85,7 +85,7 @@ def _open_model(models: Iterable[str], workspace: Workspace) -> None:
     """Models that share a key take turns."""
     listed = {name.partition("/")[0]: name for name in reversed(workspace.presets)}
     names = [name for name in models if name in listed]
-    shown = workspace.player.sim.preset.model.name
+    shown = workspace.player.run.preset.model.name
     workspace.open_listed(
         listed[names[(names.index(shown) + 1) % len(names) if shown in names else 0]]
     )

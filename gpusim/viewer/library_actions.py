@@ -73,5 +73,5 @@ def save_to(workspace: Workspace, path: Path, *, overwrite: bool) -> None:
 
 
 def _suffixes(workspace: Workspace) -> list[str]:
-    formats = workspace.player.sim.preset.model.formats
+    formats = workspace.player.run.preset.model.formats
     return [*FORMATS.values(), *(suffix for suffix, own in formats.items() if own.write)]

@@ -94,7 +94,7 @@ class LibraryPage:
         imgui.text("Save as")
         imgui.same_line(em(5.2))
         imgui.set_next_item_width(-em(11.2))
-        hint = valid_unicode(f"A name for this run of {self._workspace.player.sim.preset.name}")
+        hint = valid_unicode(f"A name for this run of {self._workspace.player.run.preset.name}")
         entered, library.name = _field(library, "name", hint, library.name)
         tooltip(f"It goes to {library_folder()}")
         imgui.same_line()

@@ -4,6 +4,7 @@ import reprlib
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from gpusim.files.sources import Source
@@ -34,10 +35,10 @@ def play_in_window(
                 name = next(iter(arguments), "backend")
                 raise GpusimError(f"{name} can't be given for a run that is open; use sim.set")
             source.step(0)
-            home, backend = source.backend, source.backend.name
-            window = opened.enter_context(window_for(source.preset.name, pixels))
-            source.move_to(Backend.choose(backend, None), threaded=True)
-            opened.callback(source.move_to, home, threaded=False)
+            home, backend = source.run.backend, source.run.backend.name
+            window = opened.enter_context(window_for(source.run.preset.name, pixels))
+            source.run.move_to(replace(Backend.choose(backend, None), threaded=True))
+            opened.callback(source.run.move_to, replace(home, threaded=False))
             first: Callable[[Opener], Simulation] = lambda opener: source  # noqa: E731
         else:
             device = arguments.pop("device", None)

@@ -115,7 +115,7 @@ class Overlay:
         workspace = self._workspace
         player = self._workspace.player
         selection = self._workspace.selection
-        preset, covered = player.sim.preset, self.panel.covered
+        preset, covered = player.run.preset, self.panel.covered
         if player.opened is not self._opened:
             self._opened, self._opened_at = player.opened, time.perf_counter()
         introduction_left = self._opened_at + INTRODUCTION - time.perf_counter()

@@ -74,7 +74,7 @@ class Panel:
         imgui.end()
 
     def _head(self) -> None:
-        preset = self._player.sim.preset
+        preset = self._player.run.preset
         imgui.set_next_item_width(-1)
         if (name := controls.choice("preset", preset.name, self._workspace.presets)) is not None:
             self._player.actions.add(partial(self._workspace.open, name), anytime=True)
@@ -87,8 +87,8 @@ class Panel:
 
     def _rule(self, theme: Theme) -> None:
         sim = self._player.sim
-        if tables := sim.tables:
-            self._tables.draw(sim.preset, tables, theme)
+        if tables := sim.run.tables:
+            self._tables.draw(sim.run.preset, tables, theme)
         declared = sim.params.declared()
         live = [name for name in declared if not declared[name].restarts]
         self._controls.rows(sim.params, live, self._change_rule)
@@ -104,7 +104,7 @@ class Panel:
             press(self._workspace, "L")
         tooltip("Ink on white, in colors that color-blind eyes tell apart (L).")
         self._controls.row(sim.look, "palette", change, SUGGESTED_PALETTES)
-        self._controls.row(sim.look, "color_by", change, sim.preset.model.colorings)
+        self._controls.row(sim.look, "color_by", change, sim.run.preset.model.colorings)
         self._background()
         shown = ("palette", "color_by", "background", *CAMERA, *AIDS)
         self._controls.rows(sim.look, [n for n in Look.declared() if n not in shown], change)
@@ -128,9 +128,9 @@ class Panel:
 
     def _tools(self, theme: Theme) -> None:
         workspace = self._workspace
-        model = self._player.sim.preset.model
+        model = self._player.run.preset.model
         actions = self._player.actions
-        if (brush := self._player.sim.preset.brush) is not None:
+        if (brush := self._player.run.preset.brush) is not None:
             imgui.separator_text("Brush")
             paragraph(f"{brush.help}.")
             stamps(workspace, theme, self._buttons)
@@ -196,7 +196,7 @@ _SECTION_FLAGS = (
 
 def stamps(workspace: Workspace, theme: Theme, buttons: Callable[[dict[str, str]], None]) -> None:
     """`buttons` makes a row of buttons that press keys."""
-    brush, keys = workspace.player.sim.preset.brush, {}
+    brush, keys = workspace.player.run.preset.brush, {}
     if workspace.pointer.stamps.offered:
         workspace.pointer.stamps.draw_palette(theme)
         keys = {"Turn": "U", "Flip": "Y"}
@@ -207,7 +207,7 @@ def stamps(workspace: Workspace, theme: Theme, buttons: Callable[[dict[str, str]
 
 
 def aids(workspace: Workspace, rows: controls.Controls, change: controls.Change) -> None:
-    sim, model = workspace.player.sim, workspace.player.sim.preset.model
+    sim, model = workspace.player.sim, workspace.player.run.preset.model
     if model.aids:
         imgui.separator_text("Show")
     for name in model.aids:

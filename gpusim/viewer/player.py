@@ -54,14 +54,18 @@ class Player:
         self.each_frame: Callable[[Simulation], object] | None = None
         self.starts = 0  # counts them, so that others can see that the run has begun anew
         self.changed_from = math.inf  # the first step at which the run differs from what was shown
-        self._opener, self._first_model = opener, sim.preset.model.name
+        self._opener, self._first_model = opener, sim.run.preset.model.name
         self._drag_item: Earlier | None = None  # what undoes the drag that is under way
-        self._adopt(sim, sim.preset)
+        self._adopt(sim, sim.run.preset)
+
+    @property
+    def run(self) -> Run:
+        return self.sim.run
 
     @property
     def edits(self) -> tuple[int, int]:
-        """This changes whenever a still picture has to."""
-        return self.starts, self.sim.revision
+        """A cache key that changes whenever a paused picture must be redrawn."""
+        return self.starts, self.run.revision
 
     @property
     def projector(self) -> bool:
@@ -70,7 +74,7 @@ class Player:
     @property
     def built(self) -> list[Edit]:
         """What was done to the particles before the first step."""
-        entries = self.sim.run_history.between(HistoryPoint(-1), HistoryPoint(0))
+        entries = self.run.history.between(HistoryPoint(-1), HistoryPoint(0))
         return [
             *self._built_earlier,
             *(entry.state_edit for entry in entries if entry.changes_state),
@@ -84,8 +88,8 @@ class Player:
         """Show another run. The projector look stays on, if it is on."""
         look = {**arguments.pop("look", {}), **(PROJECTOR if self.projector else {})}
         sim = self._opener.open(source, fit_to, look, **arguments)
-        self.undo_stack.push(self._autosaved(self._undo_point(), self.sim.open_run))
-        self._adopt(sim, sim.preset)
+        self.undo_stack.push(self._autosaved(self._undo_point(), lambda: self.run))
+        self._adopt(sim, sim.run.preset)
 
     def restart(self, seed: Any = None) -> None:
         """With the same seed, what was built by hand comes back."""
@@ -106,7 +110,7 @@ class Player:
         """The projector look stays on, whatever the look was at that step."""
         self.failure = ""
         self.seeker.look |= PROJECTOR if self.projector else {}
-        self.seeker.go_to(max(step, self.sim.run_history.start.place.step))
+        self.seeker.go_to(max(step, self.run.history.start.place.step))
 
     def set_look(
         self, *, first: bool = True, undoable: bool = True, is_work: bool = False, **changes: Any
@@ -126,7 +130,7 @@ class Player:
             self._drag_item = last = EarlierLook({}, [])
             self.undo_stack.push(last, keep_redo=earlier.keys() <= VIEWING)
         last.values.update(earlier | last.values)
-        last.entries.append(self.sim.run_history.newest_at(self.sim.steps))
+        last.entries.append(self.run.history.newest_at(self.sim.steps))
         if is_work and earlier.keys() - VIEWING:
             self.autosave.edited()
 
@@ -139,29 +143,29 @@ class Player:
 
     def apply(self, edit: Edit, *, first: bool = True) -> None:
         with self._undoable(first=first):
-            self.sim.apply(edit)
+            self.run.apply(edit)
 
     def clear(self) -> None:
         """Begin again from an empty start, paused, so that what is drawn next belongs to it."""
-        if (brush := self.sim.preset.brush) is None or brush.clear is None:
+        if (brush := self.run.preset.brush) is None or brush.clear is None:
             raise GpusimError("This run can't be cleared")
         with self._undoable():
             self.sim.reset()
             if self.sim.look.view_from:  # that body goes too
                 self.sim.set(look={"view_from": ""})
-            self.sim.apply(brush.clear(self.sim.params))
+            self.run.apply(brush.clear(self.sim.params))
         self.paused = True
         self.actions.show_message("Cleared and paused. Space plays, and R returns to what you draw")
 
     def add_key(self) -> None:
-        step, middle = self.sim.steps, self.sim.picture().frame.center
-        self._rewrite(with_key_at(self.sim.run_history, step, tuple(map(float, middle))))
+        step, middle = self.sim.steps, self.run.picture().frame.center
+        self._rewrite(with_key_at(self.run.history, step, tuple(map(float, middle))))
         self.actions.show_message(f"Key at step {step:,}")
 
     def move_key(self, step: int, to: int | None) -> None:
-        if all(key.step != step for key in self.sim.preset.keys):
+        if all(key.step != step for key in self.run.preset.keys):
             raise GpusimError(f"There is no key at step {step:,}")
-        self._rewrite(with_key_moved(self.sim.run_history, step, to))
+        self._rewrite(with_key_moved(self.run.history, step, to))
         self.actions.show_message("Key deleted" if to is None else f"Key moved to step {to:,}")
 
     def undo(self) -> None:
@@ -174,7 +178,7 @@ class Player:
 
     def reload(self) -> None:
         """Take the rule from its file again. One that fails on a copy of the run is left out."""
-        file = self.sim.preset.model.file
+        file = self.run.preset.model.file
         if file is None:  # another model was opened while this request waited
             return
         built = self.built
@@ -196,18 +200,18 @@ class Player:
             self._begin()
         else:
             self._renew_twin(self.playback.twin)
-        self._history, self._built_earlier = self.sim.run_history, built
+        self._history, self._built_earlier = self.run.history, built
 
     def watch(self) -> None:
         """Notice a saved file, and what was done to the run other than through the player."""
         if self._watcher is not None and self._watcher.changed():
             self.actions.add(self.reload)
-        if self.autosave.due and not self.actions.waiting and not self.sim.busy:
-            self.autosave.write(self.sim.open_run())
+        if self.autosave.due and not self.actions.waiting and not self.run.busy:
+            self.autosave.write(self.run)
         self._notice_restart()
 
     def call_each_frame(self) -> None:
-        if self.each_frame is not None and self.sim.preset.model.name == self._first_model:
+        if self.each_frame is not None and self.run.preset.model.name == self._first_model:
             try:
                 self.each_frame(self.sim)
             except Exception as error:
@@ -215,7 +219,7 @@ class Player:
             self._notice_restart()
 
     def _notice_restart(self) -> None:
-        if self.sim.run_history is not self._history:
+        if self.run.history is not self._history:
             self._begin()
         self.changed_from = min(self.changed_from, self._history.end + 1)
 
@@ -223,14 +227,14 @@ class Player:
     def _undoable(self, *, first: bool = True, is_work: bool = True) -> Iterator[None]:
         if first:
             self._drag_item = None
-        earlier, history = None if self._drag_item else self._undo_point(), self.sim.run_history
+        earlier, history = None if self._drag_item else self._undo_point(), self.run.history
         number = history.last_number
         try:
             yield
         finally:
-            if history is not self.sim.run_history or history.last_number != number:
+            if history is not self.run.history or history.last_number != number:
                 if earlier is not None:
-                    lost = history is not self.sim.run_history and history.entries
+                    lost = history is not self.run.history and history.entries
                     if lost and any(entry.changes_state for entry in history.entries):
                         earlier = self._autosaved(earlier, partial(Run.restored, *earlier.bookmark))
                     self._drag_item = earlier
@@ -241,21 +245,21 @@ class Player:
 
     def _reset(self, seed: Any = None) -> None:
         built = self.built if seed is None else []
-        if seed is None and self.sim.run_history.last_building_step():  # while it played
-            arrays, state = self.sim.preset.model.arrays, self.sim.built_start() or {}
+        if seed is None and self.run.history.last_building_step():  # while it played
+            arrays, state = self.run.preset.model.arrays, self.run.built_start() or {}
             built.append(
                 Set(state={n: values for n, values in state.items() if not arrays[n].table})
             )
         self.sim.reset(seed)
-        if seed is not None and (brush := self.sim.preset.brush) is not None and brush.sets:
+        if seed is not None and (brush := self.run.preset.brush) is not None and brush.sets:
             self.sim.set(**{name: self.sim.params.declared()[name].default for name in brush.sets})
         for edit in built:
             with self.actions.reporting():
-                self.sim.apply(edit)
+                self.run.apply(edit)
 
     def _undo_point(self) -> EarlierRun:
         sim = self.sim
-        return EarlierRun(sim.bookmark(), self.opened, weakref.ref(sim), self._built_earlier)
+        return EarlierRun(sim.run.bookmark(), self.opened, weakref.ref(sim), self._built_earlier)
 
     def _autosaved(self, earlier: EarlierRun, get_run: Callable[[], Run]) -> EarlierRun:
         with self.actions.reporting():
@@ -271,7 +275,7 @@ class Player:
 
     def _return_to(self, earlier: Earlier) -> Earlier:
         self.seeker.forget_look()
-        history = self.sim.run_history
+        history = self.run.history
         if isinstance(earlier, EarlierLook):
             later = {name: getattr(self.sim.look, name) for name in earlier.values}
             for entry in earlier.entries:
@@ -281,15 +285,15 @@ class Player:
             return EarlierLook(later, [])
         present, sim = self._undo_point(), earlier.sim() or self.sim
         if earlier.opened is not self.opened or earlier.unsaved is not None:
-            present = self._autosaved(present, self.sim.open_run)
-        sim.restore(earlier.bookmark)
+            present = self._autosaved(present, lambda: self.run)
+        sim.run.restore(earlier.bookmark)
         if earlier.opened is not self.opened:
             self._adopt(sim, earlier.opened)
         if earlier.unsaved is not None:
             with suppress(GpusimError):  # another window has opened it
                 self.autosave.adopt(earlier.unsaved)
         self._built_earlier = earlier.built
-        self._history = self.sim.run_history
+        self._history = self.run.history
         self.changed_from = min(self.changed_from, history.first_difference(self._history))
         has_edits = any(entry.changes_run for entry in self._history.entries)
         if has_edits or self._history.keys is not self.opened.keys:
@@ -299,7 +303,7 @@ class Player:
 
     def _adopt(self, sim: Simulation, opened: Preset) -> None:
         self.sim, self.opened, self.mistake = sim, opened, ""
-        file = sim.preset.model.file
+        file = sim.run.preset.model.file
         self._watcher = None if file is None else FileWatcher(file)
         self._begin()
 
@@ -314,7 +318,7 @@ class Player:
             self.actions.show_message(f"The twin has ended: {refusal}")
 
     def _begin(self) -> None:
-        self._history, steps = self.sim.run_history, self.sim.steps
+        self._history, steps = self.run.history, self.sim.steps
         twin = self.playback.twin if self.starts else None
         self.playback = Playback(self.sim, int(Pace(self._history, steps).frame_of(steps)))
         self._renew_twin(twin)

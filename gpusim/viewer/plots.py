@@ -38,7 +38,7 @@ class Plots:
         moment = player.sim.steps, player.edits
         if started < self._due or moment == self._measured:
             return
-        self._measured, sample = moment, (yield from player.sim.measuring())
+        self._measured, sample = moment, (yield from player.run.measuring())
         step = player.sim.steps
         place = slice(bisect_left(self.steps, step), bisect_right(self.steps, step))
         self.steps[place], self._samples[place] = [step], [sample]
@@ -63,14 +63,14 @@ class Plots:
     @property
     def plotted(self) -> tuple[str, ...]:
         """The chosen measure, with those that share its plot."""
-        model = self._player.sim.preset.model
+        model = self._player.run.preset.model
         together = model.plotted_together
         if self._chosen not in model.measures:
             self._chosen = next(iter(together or model.measures))
         return together if self._chosen in together else (self._chosen,)
 
     def draw(self, theme: Theme) -> None:
-        measures, plotted = self._player.sim.preset.model.measures, self.plotted
+        measures, plotted = self._player.run.preset.model.measures, self.plotted
         inks = (theme.text, theme.second, theme.accent) if len(plotted) > 1 else (theme.accent,)
         ink_of = dict(zip(plotted, inks, strict=False))
         samples = self._samples[: len(self.shown)]

@@ -39,7 +39,7 @@ class Pointer:
         self._wheeled_at = 0.0
 
     def settings(self, kind: type[Params]) -> Params:
-        preset, values = self._player.sim.preset, self._settings.get(kind, {})
+        preset, values = self._player.run.preset, self._settings.get(kind, {})
         if preset.brush is not None and preset.brush.settings is kind:
             values = {**preset.brush.defaults(preset.params), **values}
         return kind(**values)
@@ -80,7 +80,7 @@ class Pointer:
             request(partial(self._selection.pick, self._canvas.camera, self._pixel))
 
     def _read_brush(self, theme: Theme, inverted: bool) -> None:
-        brush, actions = self._player.sim.preset.brush, self._player.actions
+        brush, actions = self._player.run.preset.brush, self._player.actions
         pressed, held = imgui.is_mouse_clicked(LEFT), imgui.is_mouse_down(LEFT)
         if brush is not None and (stamp := self.stamps.held) is not None:
             self._stamp(brush, stamp, theme, inverted)
@@ -137,7 +137,7 @@ class Pointer:
 
     def _paint(self, brush: Brush, stroke: Stroke, first: bool) -> None:
         sim = self._player.sim
-        if sim.preset.brush is brush:  # another model may have been opened since
+        if sim.run.preset.brush is brush:  # another model may have been opened since
             self._player.apply(in_the_world(sim, stroke), first=first)
 
     def _zoom(self, pixel: NDArray[np.float64], factor: float, first: bool) -> None:

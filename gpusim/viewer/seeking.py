@@ -43,12 +43,12 @@ class Seeker:
         sim, goal, quick = playback.sim, self.goal, still and not self._full_trails
         assert goal is not None
         if self._look_entry is not None:
-            sim.run_history.remove(self._look_entry)
+            sim.run.history.remove(self._look_entry)
         seconds = QUICK_TRAILS if quick else FULL_TRAILS
         yield from playback.seek(goal, renderers, seconds / max(frame_cost, MIN_FRAME_COST))
-        number = sim.run_history.last_number
+        number = sim.run.history.last_number
         sim.set(look=self.look)
-        made = sim.run_history.between(HistoryPoint(sim.steps, number), HistoryPoint(sim.steps))
+        made = sim.run.history.between(HistoryPoint(sim.steps, number), HistoryPoint(sim.steps))
         self._look_entry = made[0] if made else None
         self.go_to(None)
         if quick and sim.look.fade < 1:

@@ -23,7 +23,7 @@ class Stamps:
 
     @property
     def offered(self) -> Mapping[str, Stamp]:
-        brush = self._player.sim.preset.brush
+        brush = self._player.run.preset.brush
         return {} if brush is None else brush.stamps()
 
     @property
@@ -40,7 +40,7 @@ class Stamps:
 
     def choose_next(self, by: int) -> None:
         if not self.offered:
-            raise GpusimError(f"{self._player.sim.preset.model.name} has no stamps")
+            raise GpusimError(f"{self._player.run.preset.model.name} has no stamps")
         names = [PEN, *self.offered]
         self.choose(names[(names.index(self.name) + by) % len(names)])
         advice = "drag to draw" if self.name == PEN else "click to place it; U turns it, Y flips it"

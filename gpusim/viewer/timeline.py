@@ -32,7 +32,7 @@ class Timeline:
 
     def draw(self, theme: Theme, covered: float) -> None:
         sim, room = self._player.sim, imgui.get_io().display_size
-        history = sim.run_history
+        history = sim.run.history
         if not self._dragging:
             self._first = history.start.place.step
             self._last = max(self._first + 1, history.end, *(key.step for key in history.keys))
@@ -67,7 +67,7 @@ class Timeline:
         middle, now = top + em(TRACK_ROW / 2), self._x_of(min(player.sim.steps, self._last))
         spans = [
             (self._x_of(self._last), packed(theme.field)),
-            (self._x_of(min(player.sim.run_history.end, self._last)), packed(theme.faint, 0.6)),
+            (self._x_of(min(player.run.history.end, self._last)), packed(theme.faint, 0.6)),
             (now, packed(theme.accent)),
         ]
         for right, tint in spans:
@@ -105,7 +105,7 @@ class Timeline:
 
     def _keys(self, top: float, theme: Theme) -> None:
         player, draw, radius = self._player, imgui.get_window_draw_list(), em(KEY_RADIUS)
-        for key in player.sim.preset.keys:
+        for key in player.run.preset.keys:
             if key.step < self._first:
                 continue
             imgui.set_cursor_screen_pos(ImVec2(self._x_of(key.step) - radius, top))
@@ -133,7 +133,7 @@ class Timeline:
         """The steps of the changes to the look, and those of the edits of the run."""
         player = self._player
         if self._marked[0] != player.edits:
-            entries = player.sim.run_history.entries
+            entries = player.run.history.entries
             entries = entries[:: len(entries) // MAX_MARKS + 1]
             steps = np.array([entry.step for entry in entries], np.int64)
             of_run = np.array([entry.changes_run for entry in entries], bool)

@@ -53,7 +53,7 @@ class Workspace:
         self.single_step_due = self._rewinding = self._paused_before_exploring = False
         self.offered = autosave.left_behind() if tour is None else {}  # runs that were not saved
         self.discarding = False  # those, once the user confirms
-        self._place = self._place_of(player.sim.preset.name)
+        self._place = self._place_of(player.run.preset.name)
 
     @property
     def waits(self) -> bool:
@@ -63,7 +63,7 @@ class Workspace:
 
     def notice_run(self) -> None:
         """Keep up with whichever run is on show now."""
-        if (model := self.player.sim.preset.model).digest:
+        if (model := self.player.run.preset.model).digest:
             self.named_models[model.name] = model
         if self.player.undo_stack.last is not None or self.selection.active:
             self.offered = {}  # the user has begun other work, and the library still lists them
@@ -104,7 +104,7 @@ class Workspace:
 
     def open_library(self, *, saving: bool = False) -> Library:
         if self.library is None:
-            self._keep_thumbnail(self.player.sim.preset.model.file)
+            self._keep_thumbnail(self.player.run.preset.model.file)
             self.library = Library(self.window.device, saving=saving)
         return self.library
 
@@ -194,13 +194,13 @@ class Workspace:
 
     def save(self, suffix: str) -> None:
         sim = self.player.sim
-        with capture.new_file(sim.preset, suffix) as path:
+        with capture.new_file(sim.run.preset, suffix) as path:
             sim.save(path)
         self.note_saved(path)
 
     def note_saved(self, path: Path) -> None:
         """A snapshot holds all the unsaved work. A preset lacks the edits after its start."""
-        suffix, history = path.suffix.lower(), self.player.sim.run_history
+        suffix, history = path.suffix.lower(), self.player.run.history
         built = history.last_building_step() or 0
         has_later_edits = any(e.changes_state and e.step > built for e in history.entries)
         if suffix == ".npz" or (suffix == ".toml" and not has_later_edits):
@@ -216,7 +216,7 @@ class Workspace:
             store_picture(entry, self.canvas.renderer, self.player.sim.look)
 
     def save_picture(self) -> None:
-        with capture.new_file(self.player.sim.preset, ".png") as path:
+        with capture.new_file(self.player.run.preset, ".png") as path:
             capture.write_picture(path, self.canvas.view, self.player.playback, embed=self.embed)
         self.note_saved(path)
 

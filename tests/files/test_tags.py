@@ -76,7 +76,7 @@ def test_own_data_is_in_the_tags_only_when_asked_for(tmp_path, opened, name):
 
     gpusim.record(sim, path, embed=True, **SMALL)
     assert b"ecret" in all_that_it_holds(path)
-    again = gpusim.Simulation(path, model=sim.preset.model.file)
+    again = gpusim.Simulation(path, model=sim.run.preset.model.file)
     again.seek(sim.steps)
     assert_same_state(again.state, sim.state)
 
@@ -87,10 +87,10 @@ def test_numbers_and_strokes_open_again_without_a_title_a_file_name_or_a_device(
     (tmp_path / "secret.toml").write_text(text)
     sim = gpusim.Simulation(tmp_path / "secret.toml")
     sim.step(2)
-    sim.apply(Stroke(np.array([5.0, 5, 0]), np.array([9.0, 9, 0])))
+    sim.run.apply(Stroke(np.array([5.0, 5, 0]), np.array([9.0, 9, 0])))
     gpusim.record(sim, tmp_path / "a.png", **SMALL)
     held = all_that_it_holds(tmp_path / "a.png")
-    assert b"ecret" not in held and sim.backend.device_name.encode() not in held
+    assert b"ecret" not in held and sim.run.backend.device_name.encode() not in held
     again = gpusim.Simulation(tmp_path / "a.png")
     again.seek(sim.steps)
     assert_same_state(again.state, sim.state)
@@ -100,7 +100,7 @@ def test_numbers_and_strokes_open_again_without_a_title_a_file_name_or_a_device(
 def test_a_bundled_presets_own_arrays_and_texts_are_no_secret(tmp_path, source):
     gpusim.record(sim := gpusim.Simulation(source), tmp_path / "a.png", **SMALL)
     again = gpusim.Simulation(tmp_path / "a.png")
-    assert (again.params, again.preset.title) == (sim.params, sim.preset.title)
+    assert (again.params, again.run.preset.title) == (sim.params, sim.run.preset.title)
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.webm", "frames"])

@@ -105,8 +105,8 @@ def test_each_uniform_that_a_driver_may_keep_gets_a_value(name, monkeypatch):
 def test_lost_video_memory_stops_the_run(name, use):
     sim = small(name)
     sim.step(3)
-    store = sim.open_run().stepper.passes.store
-    with sim.backend.active():
+    store = sim.run.stepper.passes.store
+    with sim.run.backend.active():
         for buffer in *store.buffers.values(), store.counters.buffer:
             buffer.fill(0)
     with pytest.raises(RunError, match="has lost what its memory held"):

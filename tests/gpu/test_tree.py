@@ -182,9 +182,9 @@ def test_a_real_gpu_steps_a_million_bodies_in_at_most_30_dispatches(device, monk
         monkeypatch.setattr(moderngl.ComputeShader, method, lambda *_: None)
     gl_calls = request.getfixturevalue("gl_calls")
     settings = {"count": 10**6, "solver": "tree", "keep_centered": True, "energy_tolerance": 0}
-    with gpusim.Simulation("gravity/cluster", **settings) as sim, sim.backend.active():
+    with gpusim.Simulation("gravity/cluster", **settings) as sim, sim.run.backend.active():
         gl_calls.clear()
-        finish(sim.stepping(1))
+        finish(sim.run.stepping(1))
     assert 20 < gl_calls.count("dispatch") <= 30
 
 

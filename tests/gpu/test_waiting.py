@@ -42,8 +42,8 @@ def test_a_hundred_steps_read_only_the_counters_and_at_most_four_times(source, p
     sim = gpusim.Simulation(source, **params)
     sim.step(3)  # the first slices are timed
     gl_calls.clear()
-    with sim.backend.active():
-        finish(sim.stepping(100))
+    with sim.run.backend.active():
+        finish(sim.run.stepping(100))
     assert gl_calls.count("finish") == 0 and len(gl_calls.reads) <= 4
     assert all(read.size <= SMALL_READ and read.staged for read in gl_calls.reads)
 
@@ -53,10 +53,10 @@ def test_edits_read_no_state(name, gl_calls):
     source, params = contract_of(name).SMALL
     sim = gpusim.Simulation(source, **params)
     sim.step(3)
-    x, y = np.add(sim.picture().frame.center[:2], 9)
+    x, y = np.add(sim.run.picture().frame.center[:2], 9)
     gl_calls.clear()
     sim.set(**contract_of(name).LIVE_CHANGES[0])
-    sim.set(state={table: values * 0.9 for table, values in sim.tables.items()})
+    sim.set(state={table: values * 0.9 for table, values in sim.run.tables.items()})
     brushed(sim, (x, y), (x + 3, y))
     brushed(sim, (x, y), (x + 3, y), inverted=True)
     if name not in ("life", "dla"):

@@ -60,9 +60,9 @@ def measured(sim):
 
 
 def batch_of(sims):
-    starts = [Start(sim.preset, sim.preset.first_state()) for sim in sims]
-    assert len({batch_key(sims[0].backend, start) for start in starts} - {None}) == 1
-    return Batch(sims[0].backend, starts)
+    starts = [Start(sim.run.preset, sim.run.preset.first_state()) for sim in sims]
+    assert len({batch_key(sims[0].run.backend, start) for start in starts} - {None}) == 1
+    return Batch(sims[0].run.backend, starts)
 
 
 def assert_same_alone_and_together(sims, steps):
@@ -127,7 +127,9 @@ def test_sums_that_a_group_shares_keep_their_order(device, tune, radius):
     ]
     assert_same_alone_and_together(sims, 5)
     larger = gpusim.Simulation(source, **params | {"count": 2000, "radius": radius})
-    first, other = (batch_key(s.backend, Start(s.preset, s.state)) for s in (sims[0], larger))
+    first, other = (
+        batch_key(s.run.backend, Start(s.run.preset, s.state)) for s in (sims[0], larger)
+    )
     assert first != other
 
 
@@ -204,7 +206,7 @@ def test_each_world_of_a_batch_has_its_own_picture(device, case):
                 for layer in picture.layers
                 if isinstance(layer, Cells | Points)
             ).read()
-            for picture in (together.picture(index), sim.picture())
+            for picture in (together.picture(index), sim.run.picture())
         ]
         np.testing.assert_array_equal(*(np.unique(rows, axis=0) for rows in pair))
 

@@ -160,9 +160,9 @@ def test_backends_draw_alike_in_every_coloring(model):
 def test_brush_leaves_a_run_that_still_matches_the_reference(model):
     sim = small(model)
     sim.step(3)
-    before, frame = sim.state, sim.picture().frame
+    before, frame = sim.state, sim.run.picture().frame
     end = np.array(frame.center) + 0.3 * np.array([*frame.half_size, 0])
-    sim.apply(Stroke(0.9 * end, end))
+    sim.run.apply(Stroke(0.9 * end, end))
     assert sim.steps == 3
     assert any(not np.array_equal(before[name], sim.state[name]) for name in before)
     assert gpusim.compare(sim, steps=5).passed

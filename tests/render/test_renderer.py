@@ -158,7 +158,7 @@ def test_camera_maps_a_pixel_to_the_plane_and_back(yaw, pitch, zoom, y_down, pix
 @pytest.mark.parametrize("size", [(1920, 1080), (1024, 768), (512, 600)])
 def test_a_wide_orbit_stays_inside_a_narrow_picture(name, size):
     with gpusim.Simulation(f"gravity/{name}") as sim:
-        camera = Camera(sim.picture().frame, sim.look, size)
+        camera = Camera(sim.run.picture().frame, sim.look, size)
         for _ in range(20):
             sim.step(250)
             pixels = camera.to_pixels(sim.state["position"])

@@ -85,7 +85,7 @@ def test_their_memory_is_bounded_and_the_newest_are_kept(kind, monkeypatch):
     monkeypatch.setattr(trail_history, "MAX_MARKS", most := 2000)
     sim, sizes = run(kind, fade=0), []
     for _ in gpusim.frames(sim, 200, size=(32, 18)):
-        tracks = sim.open_run().trails.at(sim.steps, sim.backend.gpu).tracks.values()
+        tracks = sim.run.trails.at(sim.steps, sim.run.backend.gpu).tracks.values()
         sizes.append(sum(track.buffer.rows for track in tracks))
     assert 0 < max(sizes) < 2 * most
     assert all(track.steps[-1] == sim.steps for track in tracks)

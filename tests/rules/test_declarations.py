@@ -212,7 +212,7 @@ def test_a_part_that_returns_something_else_is_named():
     uses = {
         "list of layers": lambda: sim.render((32, 32)),
         "a brush returns": lambda: brushed(sim, (1, 1), (2, 2)),
-        "an inspector returns": lambda: sim.preset.model.inspector.explain(
+        "an inspector returns": lambda: sim.run.preset.model.inspector.explain(
             sim.params, sim.state, [0]
         ),
     }

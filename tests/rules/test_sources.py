@@ -69,7 +69,7 @@ def test_a_preset_cannot_name_a_file_to_run(cli, tmp_path, named):
 def test_a_file_as_windows_saves_it_is_the_same_model(flock):
     gpusim.Simulation(flock).save("a.toml")
     flock.write_bytes(FLOCK.replace("\n", "\r\n").encode("utf-8-sig"))
-    assert gpusim.Simulation("a.toml", model=flock).preset.description == "A flock."
+    assert gpusim.Simulation("a.toml", model=flock).run.preset.description == "A flock."
 
 
 def test_a_file_may_import_its_neighbor_and_have_a_main_block(flock):
@@ -133,7 +133,7 @@ def test_depth_turns_a_run_into_3d_and_back(backend):
     sim = gpusim.Simulation("clusters", backend=backend, count=50)
     sim.set(depth=0.5)
     sim.step(2)
-    assert sim.state["velocity"].shape == (50, 3) and sim.picture().frame.is_3d
+    assert sim.state["velocity"].shape == (50, 3) and sim.run.picture().frame.is_3d
     assert_same_state(pickle.loads(pickle.dumps(sim)).state, sim.state)
     sim.set(depth=0)
     assert sim.state["velocity"].shape == (50, 2)
@@ -188,7 +188,7 @@ def test_a_sweep_equals_its_lone_runs_and_resumes_only_with_the_same_code(cli, f
 def test_the_inspector_shows_the_neighbors_the_values_and_the_sums(flock):
     state = {"position": [[0.1, 1], [11.9, 1], [0.1, 1.5], [5, 5]], "heading": [1, 0, 0, 2]}
     sim = gpusim.Simulation(flock, state=state)
-    found = sim.preset.model.inspector.explain(sim.params, sim.state, [0])
+    found = sim.run.preset.model.inspector.explain(sim.params, sim.state, [0])
     for line in "with 2 neighbors", "heading = 1\n", "line 15: sum = 2\n", "line 16: sum = 0":
         assert line in found.text
     circled = [shape.center for shape in found.shapes if shape.tone == "first"]

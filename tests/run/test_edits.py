@@ -21,18 +21,18 @@ def small(name, **overrides):
 
 def place(sim, x, y):
     """A point of the world, from -1 to 1 across the picture."""
-    frame = sim.picture().frame
+    frame = sim.run.picture().frame
     point = np.add(frame.center, [*np.multiply(frame.half_size, (x, y)), 0])
     return point if getattr(sim.params, "depth", 0) else point[:2]
 
 
 def edit(sim, kind, x, y):
-    name, here = sim.preset.model.name, place(sim, x, y)
+    name, here = sim.run.preset.model.name, place(sim, x, y)
     if kind == "rule":
         changes = contract_of(name).LIVE_CHANGES
         sim.set(**changes[int(abs(x) * 1000) % len(changes)])
     elif kind == "tables":
-        sim.set(state={table: values * (0.7 + x / 4) for table, values in sim.tables.items()})
+        sim.set(state={table: values * (0.7 + x / 4) for table, values in sim.run.tables.items()})
     elif kind in ("brush", "erase") or name == "life":
         brushed(sim, here[:2] * 0.9, here[:2], inverted=kind == "erase")
     elif kind == "add" and name != "dla":

@@ -140,7 +140,7 @@ def test_a_world_that_blows_up_gives_way_at_once(backend, tmp_path):
     assert fragile != FLOCK
     (path := tmp_path / "fragile.py").write_text(fragile)
     sim = gpusim.Simulation(path, backend=backend, count=30, noise=0.5)
-    with sim.backend.active():
+    with sim.run.backend.active():
         exploration = Exploration(sim, np.random.default_rng(1))
         assert max(preset.params.noise for preset in exploration.presets) > 0.55
         for _ in range(11):

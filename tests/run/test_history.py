@@ -199,7 +199,7 @@ def test_a_step_out_of_reach_is_refused_and_changes_nothing(backend, tmp_path):
 
 def test_heavy_edits_stay_within_the_budget_and_the_earliest_step_moves_up(backend):
     sim = gpusim.Simulation("pps/classic", backend=backend)
-    history, headings = sim.run_history, np.random.default_rng(0).uniform(0, 6, (300, 450))
+    history, headings = sim.run.history, np.random.default_rng(0).uniform(0, 6, (300, 450))
     history.budget, states = 200_000, {}
     for step, heading in enumerate(headings):
         sim.set(state={"heading": heading}, look={"glow": step / 100})
@@ -221,7 +221,7 @@ def test_thinning_keeps_checkpoints_all_along_and_more_of_the_recent(monkeypatch
     monkeypatch.setattr(history_module, "MAX_CHECKPOINTS", 20)
     sim = gpusim.Simulation("pps/classic", count=5)
     sim.step(1000)
-    steps = [checkpoint.place.step for checkpoint in sim.run_history.checkpoints]
+    steps = [checkpoint.place.step for checkpoint in sim.run.history.checkpoints]
     gaps = np.diff(steps)
     assert len(steps) == 20 and gaps.max() < 200 and gaps[:5].mean() > 2 * gaps[-5:].mean()
 
@@ -233,10 +233,10 @@ def test_checkpoints_read_nothing_and_wait_for_nothing(name, gl_calls, monkeypat
     sim = small(name)
     sim.step(3)
     gl_calls.clear()
-    with sim.backend.active():
+    with sim.run.backend.active():
         for _ in range(4):  # DLA takes many steps in one batch
-            finish(sim.stepping(5))
-    assert len(sim.run_history.checkpoints) > 3
+            finish(sim.run.stepping(5))
+    assert len(sim.run.history.checkpoints) > 3
     assert "finish" not in gl_calls and all(read.size <= 64 for read in gl_calls.reads)
 
 

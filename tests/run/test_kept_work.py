@@ -12,7 +12,7 @@ def built_while_playing(source="gravity/sandbox"):
     sim = gpusim.Simulation(source)
     sim.add(position=[0, 70], mass=500 * (source == "gravity/sandbox"), name="Star")
     sim.step(20)
-    sim.apply(Stroke(np.array([40.0, 0, 0]), np.array([40.0, 9, 0])))
+    sim.run.apply(Stroke(np.array([40.0, 0, 0]), np.array([40.0, 9, 0])))
     return sim
 
 
@@ -32,11 +32,11 @@ def test_a_preset_holds_the_bodies_as_they_were_when_the_last_was_placed(source,
 @pytest.mark.parametrize("source", ["life/soup", "pps/classic", "dla/ballistic", "clusters"])
 def test_a_preset_holds_the_edits_before_the_first_step_and_no_later_poke(source, tmp_path):
     sim = gpusim.Simulation(source)
-    first, place = sim.state, np.add(sim.picture().frame.center, [9, 9, 0])
-    sim.apply(Stroke(place - [5, 0, 0], place))
+    first, place = sim.state, np.add(sim.run.picture().frame.center, [9, 9, 0])
+    sim.run.apply(Stroke(place - [5, 0, 0], place))
     built = sim.state
     sim.step(3)
-    sim.apply(Stroke(place, place, inverted=True))
+    sim.run.apply(Stroke(place, place, inverted=True))
     sim.save(tmp_path / "mine.toml")
     assert_same_state(gpusim.Simulation(tmp_path / "mine.toml").state, built)
     assert any(not np.array_equal(first[name], built[name]) for name in built)
@@ -44,9 +44,9 @@ def test_a_preset_holds_the_edits_before_the_first_step_and_no_later_poke(source
 
 def test_what_is_drawn_on_a_blank_board_while_it_plays_is_kept(tmp_path):
     sim = gpusim.Simulation("life", width=20, height=20)
-    sim.apply(sim.preset.brush.clear(sim.params))
+    sim.run.apply(sim.run.preset.brush.clear(sim.params))
     sim.step(5)
-    sim.apply(Paint(np.arange(3), np.full(3, 9), np.ones(3, bool)))
+    sim.run.apply(Paint(np.arange(3), np.full(3, 9), np.ones(3, bool)))
     sim.step(5)
     sim.save(tmp_path / "mine.toml")
     assert gpusim.Simulation(tmp_path / "mine.toml").measure()["population"] == 3

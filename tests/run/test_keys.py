@@ -85,7 +85,7 @@ def test_a_keyed_run_equals_one_that_is_set_by_hand_however_it_is_stepped(keyed,
     for step in range(1, 41):
         for sim in by_hand, stepwise:
             sim.step()
-        by_hand.set(friction=stepwise.params.friction, state=stepwise.tables)
+        by_hand.set(friction=stepwise.params.friction, state=stepwise.run.tables)
         if step == 17:
             stepwise.save(tmp_path / "mid.npz")
     at_once.step(40)
@@ -116,7 +116,7 @@ def test_what_is_set_on_opening_holds_throughout(keyed):
 
 def test_seconds_count_at_the_presets_pace_and_a_saved_preset_keeps_its_keys(keyed, tmp_path):
     sim = keyed(GLIDE.replace("step = 30", 'Seconds = 0.25\nease = "linear"'))
-    assert [key.step for key in sim.preset.keys] == [10, 30]
+    assert [key.step for key in sim.run.preset.keys] == [10, 30]
     sim.step(22)
     sim.save(path := tmp_path / "saved.toml")
     path.write_bytes(codecs.BOM_UTF8 + path.read_bytes().replace(b"\n", b"\r\n"))
@@ -160,7 +160,7 @@ def test_keys_made_in_the_window_turn_edits_into_glides_and_can_be_moved_and_und
     player, friction, table = (
         Player(sim, Opener("gpu")),
         sim.params.friction,
-        sim.tables["attraction"],
+        sim.run.tables["attraction"],
     )
     sim.step(10)
     player.add_key()
@@ -180,7 +180,7 @@ def test_keys_made_in_the_window_turn_edits_into_glides_and_can_be_moved_and_und
     saved.seek(20)
     assert (saved.look.zoom, saved.params.friction) == pytest.approx((2, (friction + 0.9) / 2))
     assert saved.look.center[0] == saved.params.width / 4
-    np.testing.assert_allclose(saved.tables["attraction"], 2 * table, 1e-6)
+    np.testing.assert_allclose(saved.run.tables["attraction"], 2 * table, 1e-6)
 
     glided = sim.state
     player.move_key(30, 50)

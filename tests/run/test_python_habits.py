@@ -26,7 +26,7 @@ def test_a_copy_is_an_independent_run_that_goes_on_alike(model, way, backend):
     sim.step(3)
     twin = WAYS[way](sim)
     twin.step(4)
-    assert (sim.steps, twin.steps, twin.backend.name) == (3, 7, backend)
+    assert (sim.steps, twin.steps, twin.run.backend.name) == (3, 7, backend)
     sim.step(4)
     assert_same_state(sim.state, twin.state)
     assert (twin.params, twin.look, twin.seed) == (sim.params, sim.look, 5)

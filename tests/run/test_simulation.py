@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +18,7 @@ def sim(backend):
 
 
 def test_model_name_opens_its_default_in_any_letter_case():
-    assert gpusim.Simulation(" PPS ").preset.name == gpusim.presets()[0] == "pps/cells"
+    assert gpusim.Simulation(" PPS ").run.preset.name == gpusim.presets()[0] == "pps/cells"
 
 
 def test_given_arrays_set_the_count_and_the_rest_start_as_usual(backend):
@@ -73,7 +75,7 @@ def test_refused_change_changes_nothing(sim, change):
 
 def test_reset_with_a_seed_equals_a_new_run(sim):
     sim.reset(seed=9)
-    fresh = gpusim.Simulation("pps/classic", count=40, seed=9, backend=sim.backend.name)
+    fresh = gpusim.Simulation("pps/classic", count=40, seed=9, backend=sim.run.backend.name)
     assert_same_state(sim.state, fresh.state)
 
 
@@ -141,3 +143,9 @@ def test_a_source_in_place_of_a_run_is_refused(call, tmp_path, monkeypatch):
 def test_a_palette_of_several_collections_opens_quietly(caplog):
     assert gpusim.Simulation("pps/classic", look={"palette": "RdBu"}).look.palette == "rdbu"
     assert not caplog.records
+
+
+def test_a_simulation_shows_only_what_the_manual_names():
+    manual = (Path(__file__).parents[2] / "docs/reference.md").read_text("utf-8")
+    members = {name for name in dir(gpusim.Simulation("pps", count=9)) if name[0] != "_"}
+    assert {name for name in members if not re.search(rf"`{name}[`(]", manual)} <= {"run"}

@@ -76,7 +76,7 @@ ACTIONS = st.one_of(
 @given(actions=st.lists(ACTIONS, max_size=10))
 def test_a_twin_is_the_leaders_edits_under_its_own_parameter(device, actions):
     sim, playback, twin = twinned({"beta": -9}, steps=5)
-    bookmark = sim.bookmark()
+    bookmark = sim.run.bookmark()
     for action, number in actions:
         if action == "play":
             play(playback, number)
@@ -85,9 +85,9 @@ def test_a_twin_is_the_leaders_edits_under_its_own_parameter(device, actions):
         elif action == "add":
             sim.add(position=[number, 3], heading=1)
         elif action == "bookmark":
-            bookmark = sim.bookmark()
+            bookmark = sim.run.bookmark()
         elif action == "undo":
-            sim.restore(bookmark)
+            sim.run.restore(bookmark)
             finish(playback.seek(bookmark.step, [], 0))
         else:
             sim.set(**{action: number})
@@ -99,7 +99,7 @@ def test_a_twin_is_the_leaders_edits_under_its_own_parameter(device, actions):
         for entry in sim.history:
             if entry.step <= sim.steps and "beta" not in getattr(entry.edit, "params", ()):
                 expected.step(entry.step - expected.steps)
-                expected.apply(entry.edit)
+                expected.run.apply(entry.edit)
         expected.step(sim.steps - expected.steps)
         assert (twin.first_step, twin.sim.steps) == (5, sim.steps)
         assert_same_state(twin.sim.state, expected.state)
@@ -123,10 +123,10 @@ def test_a_parameter_of_the_start_differs_from_step_0(device):
 
 def test_a_table_that_does_not_fit_the_twin_is_left_out_with_a_note(device):
     sim, playback, twin = twinned({"species_count": 2}, "particle-life/balanced", count=50)
-    sim.set(state={"attraction": 0 * sim.tables["attraction"]})
+    sim.set(state={"attraction": 0 * sim.run.tables["attraction"]})
     with pytest.warns(UserWarning, match=r"left out.*another size"):
         play(playback, 2)
-    assert twin.sim.tables["attraction"].any() and twin.sim.steps == 2
+    assert twin.sim.run.tables["attraction"].any() and twin.sim.steps == 2
 
 
 def test_the_twin_follows_all_keys_but_those_of_its_parameter(device, tmp_path):
@@ -149,7 +149,7 @@ def test_each_step_beside_the_reference_has_the_error_that_compare_finds(device,
     sim, playback, twin = twinned("cpu", source, **params)
     by_step = gpusim.compare(sim, 6).by_step
     finish(playback.advance_to(6, []))
-    assert twin.sim.backend.name == "cpu" and twin.sim.steps == 6
+    assert twin.sim.run.backend.name == "cpu" and twin.sim.steps == 6
     assert twin.errors == {
         n: error / (limit or 1) for n, (error, limit, _) in enumerate(by_step, 1)
     }

@@ -63,7 +63,7 @@ def test_a_run_goes_on_exactly_after_ctrl_c_at_any_line(name, backend):
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGBREAK" if WINDOWS else "SIGHUP"])
 def test_a_signal_is_not_lost_in_the_finalizer_of_a_gl_object(name):
     """Python discards an exception that is raised in `__del__`."""
-    number, device = getattr(signal, name), small("pps").backend.gpu
+    number, device = getattr(signal, name), small("pps").run.backend.gpu
 
     class Dropped:
         def __del__(self):
@@ -85,7 +85,7 @@ def test_ctrl_c_is_taken_between_the_slices_of_slow_work(monkeypatch, call, line
     params = {"count": 200_000, "width": 2000, "height": 2000}
     sim = gpusim.Simulation("pps/paper", **params)
     interrupt_at(line, getattr(sim, call))
-    assert call == "measure" or line < 600 or (sim.busy and sim.steps == 1)
+    assert call == "measure" or line < 600 or (sim.run.busy and sim.steps == 1)
     monkeypatch.undo()
     assert_equals_an_undisturbed_run(sim, gpusim.Simulation("pps/paper", **params))
 

@@ -47,7 +47,10 @@ def present(viewer, build=Viewer._present):
     sim, selection = player.sim, workspace.selection
     twin, explored = player.playback.twin, workspace.explorer and workspace.explorer.exploration
     steps = explored.batch.steps(explored.parent) if explored else sim.steps
-    library, caption = workspace.library, workspace.tour and workspace.tour.captioned(sim.preset)
+    library, caption = (
+        workspace.library,
+        workspace.tour and workspace.tour.captioned(sim.run.preset),
+    )
     moved = steps != tally["steps"] and not viewer.working
     tally.update(shown=tally["shown"] + 1, moved=tally["moved"] + moved, steps=steps)
     alive.update([sim, workspace.canvas.renderer])
@@ -57,12 +60,12 @@ def present(viewer, build=Viewer._present):
         "alive": len(alive),
         **tally,
         "steps": sim.steps,
-        "name": sim.preset.name,
+        "name": sim.run.preset.name,
         "seed": sim.seed,
         "params": dict(sim.params),
         "look": dict(sim.look),
-        "tables": {name: table.tolist() for name, table in sim.tables.items()},
-        "backend": sim.backend.name,
+        "tables": {name: table.tolist() for name, table in sim.run.tables.items()},
+        "backend": sim.run.backend.name,
         "paused": player.paused,
         "edits": sum(player.edits),
         "failure": player.failure,
@@ -94,7 +97,7 @@ def present(viewer, build=Viewer._present):
         "panel": workspace.panel_open,
         "plotted": viewer.overlay.panel.plots.shown,
         "history": [[entry.step, entry.kind] for entry in sim.history[-50:]],
-        "keys": [key.step for key in sim.preset.keys],
+        "keys": [key.step for key in sim.run.preset.keys],
         "offered": [path.name for path in workspace.offered],
         "library": library
         and {

@@ -22,23 +22,23 @@ def player_of(source, **params):
 
 def test_an_edited_table_survives_a_restart_and_another_size():
     player = player_of("particle-life/gliders")
-    drawn = player.sim.tables["attraction"]
+    drawn = player.run.tables["attraction"]
     commands.mutate(player)
-    mutated = player.sim.tables["attraction"]
+    mutated = player.run.tables["attraction"]
     player.restart()
-    np.testing.assert_array_equal(player.sim.tables["attraction"], mutated)
+    np.testing.assert_array_equal(player.run.tables["attraction"], mutated)
 
     with pytest.raises(gpusim.GpusimError):
         player.set_rule({"species_count": -1})
-    assert "attraction" in player.sim.preset.state
+    assert "attraction" in player.run.preset.state
     player.set_rule({"species_count": 3})
-    np.testing.assert_array_equal(player.sim.tables["attraction"], mutated[:3, :3])
+    np.testing.assert_array_equal(player.run.tables["attraction"], mutated[:3, :3])
 
     for expected in mutated, mutated, drawn:
         player.undo()
-        np.testing.assert_array_equal(player.sim.tables["attraction"], expected)
+        np.testing.assert_array_equal(player.run.tables["attraction"], expected)
     player.restart(seed=12345)
-    assert (player.sim.tables["attraction"] != drawn).all(), "with edits undone, a seed draws anew"
+    assert (player.run.tables["attraction"] != drawn).all(), "with edits undone, a seed draws anew"
 
 
 @pytest.mark.parametrize("source", ["gravity/sandbox", "gravity/galaxy"])
@@ -90,7 +90,7 @@ def test_a_preset_that_is_refused_leaves_the_run():
     player = player_of("pps/classic")
     player.actions.add(lambda: player.open("pps/nothing"))
     player.actions.run()
-    assert player.actions.message.is_error and player.sim.preset.name == "pps/classic"
+    assert player.actions.message.is_error and player.run.preset.name == "pps/classic"
 
 
 def test_mutating_life_changes_its_rule_and_keeps_its_board():
@@ -124,7 +124,7 @@ def test_a_restart_or_another_preset_leaves_unsaved_strokes_in_their_own_file(da
     own.step(2)
     count = stroke(player)
     player.restart()
-    player.autosave.leave(own.open_run)
+    player.autosave.leave(lambda: own.run)
     (kept,) = data_folder.rglob("*.npz")
     assert len(gpusim.Simulation(kept).state["position"]) == count
 
@@ -190,7 +190,7 @@ def test_a_changed_model_keeps_the_keys_that_fit_what_was_built_and_its_snapshot
     file.write_text(MODEL.replace("rate", "pace"))
     with pytest.warns(UserWarning, match="no longer set rate"):
         player.reload()
-    assert list(player.sim.preset.keys.at_start) == [("look", "zoom")]
+    assert list(player.run.preset.keys.at_start) == [("look", "zoom")]
     player.restart()
     assert len(player.sim.state["position"]) == count > 20
 
@@ -201,4 +201,4 @@ def test_a_save_that_waits_behind_another_preset_is_dropped(tmp_path):
     player.actions.add(lambda: player.open("life/acorn"))
     player.actions.add(player.reload)
     player.actions.run()
-    assert (player.sim.preset.name, player.mistake) == ("life/acorn", "")
+    assert (player.run.preset.name, player.mistake) == ("life/acorn", "")

@@ -16,7 +16,7 @@ PLACE = (410, 190)  # off center, and clear of the cards
 def seen_by(user):
     """The window's camera and state, from a snapshot."""
     with gpusim.Simulation(user.saved("s", ".npz")) as sim:
-        return Camera(sim.picture().frame, sim.look, WINDOW), sim.state
+        return Camera(sim.run.picture().frame, sim.look, WINDOW), sim.state
 
 
 def roll_wheel(user, place, notches):

@@ -23,7 +23,7 @@ def with_record():
 
 def as_the_window_does(size=SIZE, after_frame=lambda view, playback: None):
     sim = small()
-    with sim.backend.active() as device:
+    with sim.run.backend.active() as device:
         playback, view = Playback(sim), View(device, size)
         recording = Recording(view, playback)
         after_frame(view, playback)

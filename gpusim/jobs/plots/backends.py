@@ -39,7 +39,7 @@ def plot_comparisons(checks: Sequence[tuple[Simulation, Comparison]], path: Path
 
 def free_differences(gpu: Simulation, reference: Simulation, steps: int) -> dict[str, list[float]]:
     """Step both, and give each array's relative difference after each step, until one blows up."""
-    arrays = gpu.preset.model.arrays
+    arrays = gpu.run.preset.model.arrays
     gaps: dict[str, list[float]] = {name: [] for name, array in arrays.items() if not array.table}
     for _ in range(steps):
         try:

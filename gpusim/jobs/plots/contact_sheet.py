@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gpusim.jobs.plots.figure import DOTS_PER_INCH, add_title, saved_figure
 from gpusim.jobs.plots.measures import axis_label, heading, ordered, plotted_axes, value_label, when
-from gpusim.jobs.sweeps.plan import Plan, Run
+from gpusim.jobs.sweeps.plan import Plan, RunValues
 from gpusim.model.errors import GpusimError
 
 MAX_ACROSS = 64  # pictures
@@ -34,7 +34,7 @@ def picture_side(plan: Plan) -> int:
 
 def plot_contact_sheet(
     plan: Plan,
-    pictures: list[tuple[Run, NDArray[np.uint8]]],
+    pictures: list[tuple[RunValues, NDArray[np.uint8]]],
     rows: list[dict[str, Any]],
     path: Path,
     signature: str = "gpusim",

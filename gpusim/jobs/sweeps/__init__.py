@@ -7,7 +7,7 @@ from typing import Any
 from gpusim.files.output import exclusive, file_path
 from gpusim.files.sources import FilePath, Source
 from gpusim.jobs.sweeps.machine import on_this_machine
-from gpusim.jobs.sweeps.plan import FINISHED, Failure, Outcome, Plan, Result, Run, run_text
+from gpusim.jobs.sweeps.plan import FINISHED, Failure, Outcome, Plan, Result, RunValues, run_text
 from gpusim.jobs.sweeps.results import SweepResults
 from gpusim.model.arrays import State
 from gpusim.model.errors import warn
@@ -70,7 +70,7 @@ def complete(results: SweepResults, scheduler: Any) -> Iterator[Outcome]:
         )
 
 
-def _run(results: SweepResults, missing: list[Run], scheduler: Any) -> Iterator[Outcome]:
+def _run(results: SweepResults, missing: list[RunValues], scheduler: Any) -> Iterator[Outcome]:
     if scheduler is None:
         outcomes = on_this_machine(results.plan.spec, missing)
     else:

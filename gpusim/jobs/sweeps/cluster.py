@@ -13,7 +13,7 @@ import distributed
 
 from gpusim.jobs.sweeps.connection import ANSWER_SECONDS, Connection
 from gpusim.jobs.sweeps.machine import batch_size, on_this_machine
-from gpusim.jobs.sweeps.plan import Failure, Outcome, Run, RunSpec
+from gpusim.jobs.sweeps.plan import Failure, Outcome, RunSpec, RunValues
 from gpusim.model.errors import GpusimError, warn
 from gpusim.model.release import RELEASE
 
@@ -23,7 +23,7 @@ DEVICE_VARIABLE = "GPUSIM_DEVICE"
 
 
 def on_cluster(
-    scheduler: Any, spec: RunSpec, runs: Sequence[Run]
+    scheduler: Any, spec: RunSpec, runs: Sequence[RunValues]
 ) -> Generator[Outcome, None, None]:
     """The outcomes as their batches finish. Dask gives a dead worker's batches to the others."""
     with Connection(scheduler) as connection:
@@ -39,7 +39,7 @@ def on_cluster(
             if not workers and known != {}:
                 warn(f"{address} has no workers; waiting for one")
             tasks = QUEUED_PER_THREAD * sum(workers.values())
-            batches: list[list[Run]] = []
+            batches: list[list[RunValues]] = []
             while waiting and len(started) + len(batches) < tasks:
                 size = min(_task_size(sizes, len(runs), tasks), len(waiting))
                 batches.append([waiting.popleft() for _ in range(size)])
@@ -64,7 +64,9 @@ async def _thread_counts(client: Any) -> dict[str, int]:
     return await client.nthreads()
 
 
-async def _check_workers(client: Any, workers: list[str], spec: RunSpec, run: Run) -> list[int]:
+async def _check_workers(
+    client: Any, workers: list[str], spec: RunSpec, run: RunValues
+) -> list[int]:
     """Refuse a worker that can't run the sweep, and give the batch size of each."""
     answers = {}
     with suppress(TimeoutError):  # Dask drops a worker that stays silent, and each run checks again
@@ -79,7 +81,10 @@ async def _check_workers(client: Any, workers: list[str], spec: RunSpec, run: Ru
 
 
 async def _advance(
-    client: Any, spec: RunSpec, batches: list[list[Run]], started: set[asyncio.Task[list[Outcome]]]
+    client: Any,
+    spec: RunSpec,
+    batches: list[list[RunValues]],
+    started: set[asyncio.Task[list[Outcome]]],
 ) -> list[Outcome]:
     """Start `batches`, and give the outcomes that are there within one poll."""
     started.update(asyncio.create_task(_outcomes(client, spec, runs)) for runs in batches)
@@ -94,7 +99,7 @@ async def _advance(
     return [outcome for outcomes in finished for outcome in outcomes]
 
 
-async def _outcomes(client: Any, spec: RunSpec, runs: list[Run]) -> list[Outcome]:
+async def _outcomes(client: Any, spec: RunSpec, runs: list[RunValues]) -> list[Outcome]:
     """A batch that fails as a whole is halved, until the runs that fail are found."""
     future = client.submit(_gpusim_batch, spec, runs, RELEASE, pure=False)
     try:
@@ -110,12 +115,12 @@ async def _outcomes(client: Any, spec: RunSpec, runs: list[Run]) -> list[Outcome
     return await _outcomes(client, spec, runs[:half]) + await _outcomes(client, spec, runs[half:])
 
 
-def _gpusim_batch(spec: RunSpec, runs: list[Run], release: str) -> list[Outcome]:
+def _gpusim_batch(spec: RunSpec, runs: list[RunValues], release: str) -> list[Outcome]:
     """Dask's dashboard shows this name."""
     return list(on_this_machine(_for_this_worker(spec, release), runs))
 
 
-def _batch_size(spec: RunSpec, run: Run, release: str) -> int:
+def _batch_size(spec: RunSpec, run: RunValues, release: str) -> int:
     return batch_size(_for_this_worker(spec, release), run)
 
 

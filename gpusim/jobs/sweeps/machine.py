@@ -5,14 +5,14 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from threading import Event
 
 from gpusim.gpu.context import devices_like
-from gpusim.jobs.sweeps.plan import Outcome, Run, RunSpec
+from gpusim.jobs.sweeps.plan import Outcome, RunSpec, RunValues
 from gpusim.jobs.sweeps.runner import Runner
 from gpusim.run.backend import Backend
 
 POLL_SECONDS = 0.2  # on Windows, Ctrl-C doesn't end a wait
 
 
-def on_this_machine(spec: RunSpec, runs: Sequence[Run]) -> Generator[Outcome, None, None]:
+def on_this_machine(spec: RunSpec, runs: Sequence[RunValues]) -> Generator[Outcome, None, None]:
     """The outcomes, batch by batch. Each GPU has a thread, and an equal share of the runs."""
     indices, stopped = _device_indices(spec)[: len(runs)], Event()
     with spec.opened_source() as source:
@@ -37,7 +37,7 @@ def on_this_machine(spec: RunSpec, runs: Sequence[Run]) -> Generator[Outcome, No
                 stopped.set()
 
 
-def batch_size(spec: RunSpec, run: Run) -> int:
+def batch_size(spec: RunSpec, run: RunValues) -> int:
     """How many runs like that one fill this machine's GPUs once."""
     indices = _device_indices(spec)
     with spec.opened_source() as source:

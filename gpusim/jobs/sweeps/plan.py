@@ -34,7 +34,7 @@ from gpusim.model.params import known_keys, whole_number
 from gpusim.model.preset import Preset
 from gpusim.run.backend import checked_backend_name
 
-Run: TypeAlias = dict[str, Any]  # the values of the varied parameters, and the seed
+RunValues: TypeAlias = dict[str, Any]  # the values of the varied parameters, and the seed
 STEP = "step"  # the column of a sweep over time
 OWN = " own"  # in the run of a listed point: its keywords, in place of the values that it shows
 MAX_ROWS = 1_000_000
@@ -84,7 +84,7 @@ def _called(function: Callable[[State], Any], state: State) -> dict[str, float]:
 
 
 class Result(NamedTuple):
-    run: Run
+    run: RunValues
     measures: dict[str, float]  # one for each of `Plan.outcomes`
     device: str
     picture: NDArray[np.uint8] | None = None  # of its last step
@@ -92,19 +92,19 @@ class Result(NamedTuple):
 
 
 class Failure(NamedTuple):
-    run: Run
+    run: RunValues
     cause: str
 
     def __str__(self) -> str:
         return f"the run with {run_text(self.run)} failed: {self.cause}"
 
 
-def cells_of(run: Run) -> Run:
+def cells_of(run: RunValues) -> RunValues:
     """The run's values that have a column in the table."""
     return {name: value for name, value in run.items() if name != OWN}
 
 
-def run_text(run: Run) -> str:
+def run_text(run: RunValues) -> str:
     return ", ".join(f"{name}={plain_text(v)}" for name, v in cells_of(run).items() if name != STEP)
 
 
@@ -142,7 +142,7 @@ class RunSpec:
             return [last]
         return sorted({first, *range(first + -first % self.every, last, self.every), last})
 
-    def keywords(self, run: Run) -> dict[str, Any]:
+    def keywords(self, run: RunValues) -> dict[str, Any]:
         """The keyword arguments of `Simulation` for that run."""
         return self.overrides | (run[OWN] | {"seed": run["seed"]} if OWN in run else run)
 
@@ -252,7 +252,7 @@ class Plan:
     def columns(self) -> list[str]:
         return list(dict.fromkeys([*self.varied, *self.keys, *self.outcomes]))
 
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[RunValues]:
         runs = list(points(self.axes | {"seed": list(self.seeds)}))
         if self.points is None:
             return runs
@@ -266,7 +266,7 @@ class Plan:
             for number, seed in map(dict.values, runs)
         ]
 
-    def rows_of(self, run: Run) -> list[Run]:
+    def rows_of(self, run: RunValues) -> list[RunValues]:
         """The cells before the measures, in each of its rows."""
         cells = cells_of(run)
         return [cells | {STEP: step} for step in self.spec.stops] if self.spec.every else [cells]

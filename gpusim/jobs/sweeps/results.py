@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gpusim.files.output import check_output, wait_until_closed
 from gpusim.files.table import TableWriter, plain_text
-from gpusim.jobs.sweeps.plan import FINISHED, STEP, Plan, Result, Run
+from gpusim.jobs.sweeps.plan import FINISHED, STEP, Plan, Result, RunValues
 from gpusim.jobs.sweeps.sidecar import Provenance, read_sidecar, sidecar_path, write_sidecar
 from gpusim.jobs.sweeps.stored_rows import Key, StoredRows
 from gpusim.model.errors import GpusimError, about, warn
@@ -39,11 +39,11 @@ class SweepResults:
     def resumes(self) -> bool:
         return self._stored is not None
 
-    def incomplete(self) -> list[Run]:
+    def incomplete(self) -> list[RunValues]:
         """The runs that lack a row."""
         return [run for run in self.plan.runs() if not self._is_complete(run)]
 
-    def missing(self) -> list[Run]:
+    def missing(self) -> list[RunValues]:
         """The runs that lack a row, or a picture where one is wanted."""
         wanted = self.plan.spec.pictures
         return [
@@ -53,7 +53,7 @@ class SweepResults:
             or (wanted and run["seed"] == wanted.seed and self._picture(run) is None)
         ]
 
-    def pictures(self) -> list[tuple[Run, NDArray[np.uint8]]]:
+    def pictures(self) -> list[tuple[RunValues, NDArray[np.uint8]]]:
         found = ((run, self._picture(run)) for run in self.plan.runs())
         return [(run, picture) for run, picture in found if picture is not None]
 
@@ -103,16 +103,16 @@ class SweepResults:
             self._table.add(result.run | result.measures)
         self._measures[key] = result.measures
 
-    def _key(self, run: Run) -> Key:
+    def _key(self, run: RunValues) -> Key:
         return tuple(run[name] for name in self._key_names)
 
-    def _is_complete(self, run: Run) -> bool:
+    def _is_complete(self, run: RunValues) -> bool:
         return all(self._key(row) in self._measures for row in self.plan.rows_of(run))
 
-    def _picture(self, run: Run) -> NDArray[np.uint8] | None:
+    def _picture(self, run: RunValues) -> NDArray[np.uint8] | None:
         return self._pictures.get(self._key(self.plan.rows_of(run)[-1]))
 
-    def _done(self) -> list[Run]:
+    def _done(self) -> list[RunValues]:
         rows = (row for run in self.plan.runs() for row in self.plan.rows_of(run))
         return [row for row in rows if self._key(row) in self._measures]
 

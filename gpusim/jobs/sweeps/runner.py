@@ -17,8 +17,8 @@ from gpusim.jobs.sweeps.plan import (
     Failure,
     Outcome,
     Result,
-    Run,
     RunSpec,
+    RunValues,
     cells_of,
     column_of,
 )
@@ -33,8 +33,8 @@ from gpusim.render.renderer import Renderer
 from gpusim.run.backend import Backend
 from gpusim.run.batch import Batch, Start, batch_key
 from gpusim.run.drift import MAX_REPLAYED, drift_warning
-from gpusim.run.run import Run as SessionRun
-from gpusim.run.simulation import Simulation
+from gpusim.run.run import Run
+from gpusim.run.simulation import Simulation, simulation_of
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ STEPS_PER_CHECK = 1000  # of whether any world is left that has not blown up
 class Member(NamedTuple):
     """A run with its first state. With no `key`, it steps alone."""
 
-    run: Run
+    run: RunValues
     start: Start
     key: Hashable | None
     baseline: Measures | None = None  # of a snapshot whose rule goes on unchanged
@@ -62,7 +62,7 @@ class Member(NamedTuple):
 class _World(NamedTuple):
     """What a row is made from, whether its run is alone or in a batch."""
 
-    run: Run
+    run: RunValues
     preset: Preset
     backend: Backend
     state: Callable[[], State]
@@ -89,7 +89,7 @@ class Runner:
             with gpu:
                 self._budget = min(MEMORY_SHARE * gpu.memory(), gpu.profile.batch_bytes)
 
-    def batches(self, runs: Iterable[Run]) -> Iterator[list[Outcome]]:
+    def batches(self, runs: Iterable[RunValues]) -> Iterator[list[Outcome]]:
         """The outcomes of one batch after another. A run that fits into none is one by itself."""
         waiting: list[Member] = []
         largest = 0  # a dispatch gives each world the threads of the largest
@@ -105,7 +105,7 @@ class Runner:
         if waiting:
             yield self.together(waiting)
 
-    def batch_size(self, run: Run) -> int:
+    def batch_size(self, run: RunValues) -> int:
         """How many runs like that one make a batch."""
         member = self._member(run)
         return 1 if member is None or member.key is None else self._room_for(member.nbytes)
@@ -121,29 +121,31 @@ class Runner:
         half = len(members) // 2
         return self.together(members[:half]) + self.together(members[half:])
 
-    def alone(self, run: Run, start: Start | None = None) -> list[Outcome]:
+    def alone(self, run: RunValues, start: Start | None = None) -> list[Outcome]:
         """`start` is its step 0, if that has been made already."""
         spec = self._spec
         outcomes: list[Outcome] = []
         try:
-            with self._opened(run, start) as sim, sim.backend.active():
-                sim.run_history.quiet, step = True, spec.first_step
+            with self._opened(run, start) as sim, sim.run.backend.active():
+                sim.run.history.quiet, step = True, spec.first_step
                 for stop in spec.stops:
-                    self._finish(sim.stepping(stop - step))
-                    measured, step = self._finish(sim.measuring()), stop
-                    if sim.preset.model.finished is not endless:
+                    self._finish(sim.run.stepping(stop - step))
+                    measured, step = self._finish(sim.run.measuring()), stop
+                    if sim.run.preset.model.finished is not endless:
                         measured[FINISHED] = sim.finished
-                    world = _World(run, sim.preset, sim.backend, lambda: sim.state, sim.picture)
-                    outcomes.append(self._result(world, stop, measured, sim.run_history.drift))
+                    world = _World(
+                        run, sim.run.preset, sim.run.backend, lambda: sim.state, sim.run.picture
+                    )
+                    outcomes.append(self._result(world, stop, measured, sim.run.history.drift))
         except (GpusimError, MemoryError) as error:
             return [*outcomes, _failure(run, error)]
         return outcomes
 
-    def _opened(self, run: Run, start: Start | None) -> Simulation:
+    def _opened(self, run: RunValues, start: Start | None) -> Simulation:
         backend, spec = self._backend, self._spec
         if start is not None:
             with backend.active():
-                return Simulation.of_run(SessionRun.started(backend, start.preset, start.state))
+                return simulation_of(Run.started(backend, start.preset, start.state))
         keywords = spec.keywords(run)
         return Simulation(
             self._source, backend=spec.backend, device=backend.device_index, **keywords
@@ -197,7 +199,7 @@ class Runner:
             drift_warning(self._backend, preset, start if seeks else None, first, now, step)
         )
 
-    def _member(self, run: Run) -> Member | None:
+    def _member(self, run: RunValues) -> Member | None:
         """None if `Simulation` has to open it: only that follows keys and edits."""
         if self._backend.gpu is None:
             return None
@@ -266,5 +268,5 @@ def _needs_no_replay(progress: SavedRun) -> bool:
     return not (progress.at_start or has_later_edits or progress.backend == "cpu")
 
 
-def _failure(run: Run, error: Exception) -> Failure:
+def _failure(run: RunValues, error: Exception) -> Failure:
     return Failure(run, "out of memory" if isinstance(error, MemoryError) else str(error))

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from gpusim.files.output import atomic_write
-from gpusim.jobs.sweeps.plan import Plan, Run
+from gpusim.jobs.sweeps.plan import Plan, RunValues
 from gpusim.jobs.sweeps.varied import state_hash
 from gpusim.model.errors import GpusimError
 from gpusim.model.history import Entry, HistoryPoint
@@ -38,7 +38,7 @@ class Provenance:
     signature: str  # written into the sweep's plots, so that it can recognize them
     release: str  # which made every row that `other_releases` doesn't list
     devices: list[str] = field(default_factory=list)
-    other_releases: dict[str, list[Run]] = field(default_factory=dict)
+    other_releases: dict[str, list[RunValues]] = field(default_factory=dict)
     added_columns: list[str] = field(default_factory=list)  # empty in the rows from before
     # Parameters for which gpusim has come to choose otherwise, with the values that the rows have.
     kept_params: dict[str, Any] = field(default_factory=dict)
@@ -47,12 +47,12 @@ class Provenance:
     def new(cls, plan: Plan) -> Self:
         return cls(_signature(_as_json(_description(plan))), RELEASE)
 
-    def continued(self, done: list[Run], new_columns: list[str]) -> Self:
+    def continued(self, done: list[RunValues], new_columns: list[str]) -> Self:
         """For this release to go on with a table that holds the runs `done`."""
         made_by = {
             _text(run): release for release, runs in self.other_releases.items() for run in runs
         }
-        others: dict[str, list[Run]] = {}
+        others: dict[str, list[RunValues]] = {}
         for run in done:
             if (release := made_by.get(_text(run), self.release)) != RELEASE:
                 others.setdefault(release, []).append(run)

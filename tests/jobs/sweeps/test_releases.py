@@ -12,6 +12,7 @@ import gpusim
 from gpusim.jobs.sweeps import results, sidecar
 from gpusim.model.params import Param
 from gpusim.models import MODELS
+from gpusim.run.run import Run
 from tests.experiments import ROOT, read_rows
 
 SWEEPS = {
@@ -111,11 +112,11 @@ def test_table_keeps_the_default_of_a_new_parameter_that_its_preset_now_sets(mon
             "gravity/sandbox", vary, steps=3, path="sandbox.csv", backend="cpu", **changes
         )
 
-    used, step = [], gpusim.Simulation.stepping
+    used, step = [], Run.stepping
     monkeypatch.setattr(
-        gpusim.Simulation,
+        Run,
         "stepping",
-        lambda sim, n: used.append(sim.params.merge_by) or step(sim, n),
+        lambda run, n: used.append(run.preset.params.merge_by) or step(run, n),
     )
     assert gpusim.Simulation("gravity/sandbox", backend="cpu").params.merge_by == "path"
     for _ in range(2):

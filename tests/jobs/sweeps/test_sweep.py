@@ -68,7 +68,10 @@ def test_sidecar_holds_the_preset_release_and_device(cli):
     sim = gpusim.Simulation("pps/paper", seed=7, **SMALL)
     preset = preset_from_document("stored", stored["preset"])
     assert (preset.params, preset.look, preset.seed) == (sim.params, sim.look, 7)
-    assert (stored["release"], stored["devices"]) == (gpusim.__version__, [sim.backend.device_name])
+    assert (stored["release"], stored["devices"]) == (
+        gpusim.__version__,
+        [sim.run.backend.device_name],
+    )
     assert (stored["vary"], stored["seeds"], stored["steps"]) == ({"beta": [1, 2]}, [7, 8], 10)
 
 

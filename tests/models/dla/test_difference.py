@@ -36,7 +36,7 @@ def difference_if_shifted(x, shift):
     start = {"walker": [[x + shift, 0.5]], "heading": [1.5 * math.pi]}
     params = {"motion": "ballistic", "radius": 20, "wiggle": 1e-9, "rate": 1}
     sim = gpusim.Simulation("dla/coral", state=start, backend="cpu", **params)
-    before, clock = checked_arrays(MODEL.arrays, sim.state), sim.clock
+    before, clock = checked_arrays(MODEL.arrays, sim.state), sim.run.clock
     before["walker"][0, 0] = x
     sim.step()
     return MODEL.difference(sim.params, before, sim.state, clock)

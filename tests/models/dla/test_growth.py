@@ -139,8 +139,8 @@ def test_every_straight_disc_is_its_walkers_first_contact(backend):
 def test_straight_walkers_fly_one_diameter_a_step(backend):
     sim = gpusim.Simulation("dla/ballistic", radius=31.5, backend=backend)
     sim.step(5)
-    flights = sim.picture().layers[-1].position
-    with sim.backend.active():
+    flights = sim.run.picture().layers[-1].position
+    with sim.run.backend.active():
         flights = flights if backend == "cpu" else flights.read()
     assert sim.state["arrival"][1] == 31  # 30.5 to go
     np.testing.assert_allclose(np.hypot(*flights[1:].T), 31.5 - np.arange(5, 0, -1), atol=1)

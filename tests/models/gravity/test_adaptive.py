@@ -58,7 +58,7 @@ def test_it_replays_exactly_across_a_snapshot_a_seek_and_a_change_of_integrator(
     sim.set(integrator="leapfrog", dt=0.001)
     sim.step(5)
     end, again = sim.state, gpusim.Simulation(tmp_path / "run.npz")
-    assert again.on_cpu and not sim.on_cpu
+    assert again.run.on_cpu and not sim.run.on_cpu
     again.step(20)
     sim.seek(90)
     assert_same_state(sim.state, again.state)

@@ -23,7 +23,7 @@ def action(sim):
 def sketched(points, count):
     sim = gpusim.Simulation("gravity/choreography", count=count)
     path = np.column_stack([points.real, points.imag, 0 * points.real])
-    sim.apply(Stroke(path[0], path[-1], path=path))
+    sim.run.apply(Stroke(path[0], path[-1], path=path))
     return sim
 
 
@@ -76,12 +76,12 @@ def test_another_g_keeps_the_period():
 
 def test_the_picture_goes_from_the_sketch_to_the_bodies_and_draws_the_curve_under_them():
     sim = sketched(2 * EIGHT, 3)
-    first = sim.picture()
+    first = sim.run.picture()
     assert np.ptp(first.layers[-1].position[:, 0]) == pytest.approx(4, rel=0.1)
     sim.step(249)
-    assert np.abs(sim.picture().particles - sim.state["position"]).max() < 1e-3
+    assert np.abs(sim.run.picture().particles - sim.state["position"]).max() < 1e-3
     sim.step(2)
-    picture = sim.picture()
+    picture = sim.run.picture()
     assert (picture.particles == sim.state["position"]).all()
     gaps = np.linalg.norm(picture.layers[-1].position[:, None] - picture.particles, axis=2)
     assert gaps.min(axis=0).max() < 0.005

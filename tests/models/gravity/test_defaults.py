@@ -157,12 +157,12 @@ def belt(backend, **params):
 
 def test_too_many_bodies_for_the_adaptive_integrator_go_to_the_gpu_in_float64():
     sim = belt("gpu")
-    assert not sim.on_cpu and gpusim.compare(sim, 3).passed
+    assert not sim.run.on_cpu and gpusim.compare(sim, 3).passed
     sim.step(50)
     assert sim.orbits("Sun")["a"][9:] == pytest.approx(np.linspace(2, 3, 500), rel=1e-3)
     sim.remove(np.arange(100, 509))
     sim.step()
-    assert sim.on_cpu
+    assert sim.run.on_cpu
 
 
 def test_a_step_too_long_for_a_weightless_comet_stops_the_run(backend):
@@ -186,10 +186,10 @@ def test_bodies_that_mergers_leave_few_go_on_as_their_snapshot_does(tmp_path):
     sim.save(tmp_path / "run.npz")
     whole, resumed = (gpusim.Simulation(tmp_path / "run.npz") for _ in range(2))
     whole.seek(0)
-    assert not whole.on_cpu
+    assert not whole.run.on_cpu
     whole.step(3)
     resumed.step()
-    assert whole.on_cpu and len(whole.state["id"]) == MAX_ADAPTIVE_BODIES
+    assert whole.run.on_cpu and len(whole.state["id"]) == MAX_ADAPTIVE_BODIES
     assert_same_state(whole.state, resumed.state)
 
 

@@ -25,7 +25,7 @@ def stroke(start, end, **settings):
 
 
 def forecast_of(sim, aimed, seconds):
-    with sim.backend.active():
+    with sim.run.backend.active():
         finish((forecast := Forecast(sim, aimed, seconds)).work)
     return forecast
 
@@ -39,7 +39,7 @@ def test_a_typed_value_changes_one_body_and_is_replayed_from_a_file(backend, tmp
     sim = pair(backend)
     sim.step(5)
     expected = {name: values.copy() for name, values in sim.state.items()}
-    sim.apply(Assign(1, {"mass": 2, "velocity": [1, 0.5]}))
+    sim.run.apply(Assign(1, {"mass": 2, "velocity": [1, 0.5]}))
     expected["mass"][1], expected["velocity"][1] = 2, (1, 0.5, 0)
     assert_same_state(sim.state, expected)
     sim.step(5)
@@ -63,7 +63,7 @@ def test_a_typed_value_changes_one_body_and_is_replayed_from_a_file(backend, tmp
 def test_a_refused_value_changes_nothing(edit, cause):
     sim = pair()
     with pytest.raises(gpusim.GpusimError, match=cause):
-        sim.apply(edit)
+        sim.run.apply(edit)
     assert_same_state(sim.state, pair().state)
     assert not sim.history
 
@@ -77,7 +77,7 @@ def test_the_path_ahead_is_the_path_taken_bit_for_bit(backend, view_from):
     assert_same_state(sim.state, before)
     assert not sim.history and not forecast.ends
     assert (len(forecast.points) - 1) * forecast.stride == 0.25 * 60 * sim.look.steps_per_frame
-    sim.apply(aimed)
+    sim.run.apply(aimed)
     for point in forecast.points:
         position = sim.state["position"].astype(np.float64)
         assert point.tolist() == (position[2] - position[1] * bool(view_from)).tolist()
@@ -104,7 +104,7 @@ def test_force_arrows_are_equal_and_opposite_and_keep_their_scale():
 
     before = arrows()
     assert before[0, 0] > 0 and before[1] == pytest.approx(-before[0])
-    sim.apply(Assign(1, {"position": [70, 0], "mass": 20}))  # twice as far and twice as heavy
+    sim.run.apply(Assign(1, {"position": [70, 0], "mass": 20}))  # twice as far and twice as heavy
     assert arrows() == pytest.approx(before / 2)
 
 
@@ -118,7 +118,7 @@ def test_the_inspector_points_from_neptune_to_the_sun_with_an_arrow_that_shows()
 
 def test_a_velocity_arrow_is_the_drag_that_threw_the_body():
     sim = pair(look={"velocity_arrows": 1})
-    sim.apply(stroke((0, 60), (12, 70)))
+    sim.run.apply(stroke((0, 60), (12, 70)))
     assert annotations(sim, Line)[2].points[1] == pytest.approx([12, 70, 0])
 
 

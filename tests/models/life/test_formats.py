@@ -133,7 +133,7 @@ def test_a_count_may_span_batches(batch, set_batch):
 
 
 def test_names_and_rules_are_kept(opened):
-    assert [opened(name, CLEAN[name]).preset.title for name in CLEAN] == ["Shape"] * 3 + [""]
+    assert [opened(name, CLEAN[name]).run.preset.title for name in CLEAN] == ["Shape"] * 3 + [""]
     assert opened("a.lif", "#Life 1.05\n#R B234\n#P\n**").params.rule == "B234/S"
     assert opened("a.rle", "#r 23/36\n#R -1 -1\nx = 1, y = 1\no!").params.rule == "B36/S23"
     assert opened("a.rle", CLEAN["a.rle"], rule="B2/S").params.rule == "B2/S"

@@ -84,7 +84,7 @@ def test_cells_keep_their_places_in_tables_and_pictures(backend):
 def test_drawing_outside_the_board_grows_it_and_replays(backend, tmp_path):
     sim = glider(backend)
     sim.step(3)
-    sim.apply(Stroke(np.array([-300.5, 20.5, 0]), np.array([-298.5, 20.5, 0])))
+    sim.run.apply(Stroke(np.array([-300.5, 20.5, 0]), np.array([-298.5, 20.5, 0])))
     assert [-300, 20] in places(sim).tolist() and sim.measure()["population"] == 8
     sim.step(30)
     sim.save(tmp_path / "run.npz")

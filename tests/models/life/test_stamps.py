@@ -23,7 +23,7 @@ PRESETS = {"glider gun": "gosper-gun", "R-pentomino": "r-pentomino", "acorn": "a
 
 def stamped(stamp, place=(20.5, 15.5), backend="cpu", **params):
     sim = gpusim.Simulation("life", backend=backend, width=40, height=30, density=0, **params)
-    sim.apply(Stroke(*[np.array([*place, 0])] * 2, stamp=stamp))
+    sim.run.apply(Stroke(*[np.array([*place, 0])] * 2, stamp=stamp))
     return sim
 
 
@@ -48,7 +48,7 @@ def test_a_stamp_wraps_with_the_board_or_is_cut_off_and_shift_takes_it_away(back
     glider, corner = stamps()["glider"], np.array([0.5, 0.5, 0])
     sim = stamped(glider, corner[:2], backend)
     np.testing.assert_array_equal(np.roll(sim.state["cells"], (1, 1), (0, 1))[:3, :3], glider)
-    sim.apply(Stroke(corner, corner, inverted=True, stamp=glider))
+    sim.run.apply(Stroke(corner, corner, inverted=True, stamp=glider))
     assert not sim.state["cells"].any()
     cut = stamped(glider, corner[:2], backend, boundary="dead").state["cells"]
     assert np.argwhere(cut).tolist() == np.argwhere(glider[1:, 1:]).tolist()

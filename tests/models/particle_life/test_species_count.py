@@ -31,7 +31,10 @@ def test_an_edited_matrix_keeps_the_entries_that_fit(backend, species_count):
 def test_the_command_line_resizes_a_presets_matrices(cli, species_count):
     changes = "--set", f"species_count={species_count}", "--set", "count=50"
     assert cli("run", WRITTEN, *changes, "--steps", 1, "-o", "out.npz").status == 0
-    resized, written = gpusim.Simulation("out.npz").tables, gpusim.Simulation(WRITTEN).tables
+    resized, written = (
+        gpusim.Simulation("out.npz").run.tables,
+        gpusim.Simulation(WRITTEN).run.tables,
+    )
     shared = (slice(min(species_count, 6)),) * 2
     for name in MATRICES:
         assert resized[name].shape == (species_count, species_count)
@@ -40,7 +43,9 @@ def test_the_command_line_resizes_a_presets_matrices(cli, species_count):
 
 def test_new_entries_are_those_of_the_new_seed():
     arguments = {"backend": "cpu", "count": 0, "species_count": 7}
-    rows = [gpusim.Simulation(WRITTEN, seed=s, **arguments).tables["attraction"][6] for s in (1, 2)]
+    rows = [
+        gpusim.Simulation(WRITTEN, seed=s, **arguments).run.tables["attraction"][6] for s in (1, 2)
+    ]
     assert (rows[0] != rows[1]).all()
 
 
@@ -55,4 +60,4 @@ def test_a_count_that_contradicts_given_arrays_changes_nothing(start, change, ca
     sim = gpusim.Simulation(WRITTEN, backend="cpu", state=start)
     with pytest.raises(gpusim.GpusimError, match=cause):
         sim.set(**change)
-    assert sim.preset.state["attraction"].shape == (6, 6)
+    assert sim.run.preset.state["attraction"].shape == (6, 6)

@@ -27,7 +27,7 @@ def test_dhi_is_that_of_every_point_against_every_particle(width, height, bounda
 def test_a_wide_world_is_searched_only_around_its_crowds(backend):
     wide = {"count": 100, "width": 32_768, "height": 32_768}
     crowd = gpusim.Simulation("pps", backend=backend, start="point", **wide)
-    lattice = lattices(crowd.preset.model.rule, crowd.params)["dhi"]
+    lattice = lattices(crowd.run.preset.model.rule, crowd.params)["dhi"]
     assert len(lattice.crowded_tiles(crowd.state["position"])) == 4
     assert crowd.measure()["dhi"] * 32_768**2 == 69  # the points of the lattice nearer than 5
     assert gpusim.Simulation("pps", backend=backend, **wide).measure()["dhi"] == 0
