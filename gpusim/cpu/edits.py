@@ -40,8 +40,7 @@ def edited(model: Model[Any], params: Any, state: State, edit: StateEdit) -> Sta
             velocity[:, :2] += size * offset / np.maximum(distance, core)
             return state | {"velocity": velocity}
         case Paint(x, y, alive):
-            ((name, board),) = state.items()
-            return {name: painted(params, board, x, y, alive)}
+            return state | {model.board: painted(params, state[model.board], x, y, alive)}
 
 
 def _offsets(state: State, edit: Erase | Push) -> Floats:

@@ -50,7 +50,7 @@ class ReferenceStepper(Stepper):
 
     @property
     def board_shape(self) -> tuple[int, int]:
-        (board,) = self._now.state.values()
+        board = self._now.state[self._model.board]
         return len(board), board.shape[1]
 
     def step(self, count: int) -> Work[None]:

@@ -52,7 +52,7 @@ def has_names(model: Model[Any]) -> bool:
 
 def columns_of(model: Model[Any], params: Any, state: State) -> dict[str, NDArray[Any]]:
     if not model.particle_arrays:
-        (board,) = state.values()
+        board = state[model.board]
         y, x = np.nonzero(board)
         left, top = corner(params, board.shape)
         return {"x": x + left, "y": y + top}
@@ -173,7 +173,6 @@ def _checked(table: Columns, column: str, array: Array) -> NDArray[np.float64]:
 
 
 def _board(model: Model[Any], params: Any, table: Columns, cells: NDArray[Any]) -> State:
-    (name,) = model.arrays
     sides: Mapping[str, int] = {"x": params.width, "y": params.height}
     for (column, side), values in zip(sides.items(), cells.T, strict=True):
         is_off = (values < 0) | (values >= side)
@@ -185,7 +184,7 @@ def _board(model: Model[Any], params: Any, table: Columns, cells: NDArray[Any]) 
                 'with boundary = "open", the board has no edges',
             )
     board = np.zeros((params.height, params.width), np.uint8)
-    return {name: painted(params, board, cells[:, 0], cells[:, 1], 1)}
+    return {model.board: painted(params, board, cells[:, 0], cells[:, 1], 1)}
 
 
 def table_text(columns: Mapping[str, NDArray[Any]], *, header: bool = True) -> Iterator[str]:

@@ -139,7 +139,7 @@ def _with_overrides(
     preset = replace(preset, keys=preset.keys.without(names))  # what the user sets holds throughout
     if progress is None:
         typed = {name for part, name in names if part == "params"}
-        if is_arrays and state and not preset.model.particle_arrays:
+        if is_arrays and preset.model.cell_arrays.keys() & {name for _, name in names}:
             typed |= {"width", "height"}  # an array of cells gives a size
         return _suited_to_start(preset, stored, typed, given=bool(state)).at_start(), None
     fixed = preset.changed_start_params(stored)

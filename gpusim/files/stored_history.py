@@ -148,7 +148,7 @@ def _checked_edit(preset: Preset, edit: Any) -> tuple[Preset, Set | StateEdit]:
             return preset, _SHAPES[Erase].validate_python(vars(edit))
         case Push() if "velocity" in particles:
             return preset, _SHAPES[Push].validate_python(vars(edit))
-        case Paint(x, y, alive) if not particles and x.shape == y.shape == (len(alive),):
+        case Paint(x, y, alive) if preset.model.cell_arrays and x.shape == y.shape == (len(alive),):
             params = preset.params
             beyond = MAX_SIDE if params.boundary == "open" else 0
             sides = params.height + 2 * beyond, params.width + 2 * beyond

@@ -149,8 +149,13 @@ class Store:
         column = self.layout[name].column(field, self.buffers[name], len(rows))
         return column.from_row(rows.start) if rows.start else column
 
+    @property
+    def board(self) -> str:
+        """The name of the first buffer that holds cells."""
+        return next(name for name, held in self.layout.items() if isinstance(held, Bits))
+
     def board_shape(self, world: int = 0) -> tuple[int, int]:
-        (board,) = self._layouts[world].values()
+        board = self._layouts[world][self.board]
         assert isinstance(board, Bits)
         return board.height, board.width
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +14,15 @@ from gpusim.model.params import known_keys
 State: TypeAlias = dict[str, NDArray[Any]]
 
 LARGEST = 1e36  # beyond this, single precision is about to overflow, and a run has blown up
+
+
+class Domain(Enum):
+    """What an array's values belong to. One model may have arrays of several domains."""
+
+    PARTICLES = auto()  # a row for each, and `position` is among these
+    CELLS = auto()  # of a board, as (height, width)
+    TABLE = auto()  # part of the rule: edited in the panel, and kept on saving
+    OTHER = auto()  # only the model's own code reads it
 
 
 @dataclass(frozen=True)
@@ -29,12 +39,16 @@ class Array:
     least: float = -LARGEST
     most: float = LARGEST
     period: float | None = None  # values wrap around to lie from 0 up to this
-    table: bool = False  # part of the rule, not of a particle: edited in the panel, kept on saving
+    domain: Domain = Domain.PARTICLES
     output: bool = False  # each step writes it, and none reads it
     label: bool = False  # it only tells particles apart, and no step depends on it
     accepts_flat: bool = False  # (n, 2) stands for (n, 3) with z = 0
     unique: bool = False  # no two particles share a value; a new one takes the next number
     refers_to_rows: bool = False  # its values are rows, or -1, and follow them when others go
+
+    @property
+    def table(self) -> bool:
+        return self.domain is Domain.TABLE
 
 
 class SavedState:

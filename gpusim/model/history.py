@@ -137,8 +137,8 @@ class History:
         ]
         if not preset.model.particle_arrays:  # it is blank when it begins to play
             last = first[-1] if first else Set(state=self.start.state.read())
-            boards = (last.state or {}).values() if isinstance(last, Set) else ()
-            return any(not board.any() for board in boards)
+            board = (last.state or {}).get(preset.model.board) if isinstance(last, Set) else None
+            return board is not None and not board.any()
         count = preset.params.count
         is_cleared = any(isinstance(e, Remove) and np.size(e.rows) >= count for e in first)
         return "position" in preset.state or not count or is_cleared

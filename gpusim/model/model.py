@@ -12,7 +12,7 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.model.arrays import Array, SavedState, State
+from gpusim.model.arrays import Array, Domain, SavedState, State
 from gpusim.model.edits import StateEdit
 from gpusim.model.errors import GpusimError, RunError, StepError
 from gpusim.model.ink import Ink
@@ -303,15 +303,20 @@ class Model(Generic[P]):
 
     @cached_property
     def particle_arrays(self) -> dict[str, Array]:
-        """The arrays that have a row for each particle. A board has none."""
-        if "position" not in self.arrays:
-            return {}
-        axis = self.arrays["position"].shape[0]
-        return {name: array for name, array in self.arrays.items() if array.shape[0] == axis}
+        return {n: array for n, array in self.arrays.items() if array.domain is Domain.PARTICLES}
+
+    @cached_property
+    def cell_arrays(self) -> dict[str, Array]:
+        return {n: array for n, array in self.arrays.items() if array.domain is Domain.CELLS}
+
+    @property
+    def board(self) -> str:
+        """The first array of cells: the one that a brush paints, and that a table lists."""
+        return next(iter(self.cell_arrays))
 
     def steps_on_cpu(self, params: P, state: State) -> bool:
         """Whether the reference computes that state under either backend."""
-        return self.on_cpu(params, len(state.get("position", ())))
+        return self.on_cpu(params, len(state["position"]) if self.particle_arrays else 0)
 
     def valid_particles(self, params: P, new: State, tables: State) -> State | None:
         """Some particles in their normal form, or None unless they make a valid state alone."""

@@ -108,8 +108,10 @@ class Preset:
             axis != PARTICLES and getattr(self.params, axis, length) != length
             for axis, length in axis_lengths(arrays, edits).items()
         )
-        if resized and not self.model.particle_arrays:
-            resized = not all(is_grown(self.params, board.shape) for board in edits.values())
+        if resized and (
+            boards := [edits[name] for name in self.model.cell_arrays if name in edits]
+        ):
+            resized = not all(is_grown(self.params, board.shape) for board in boards)
         kept = {name: values for name, values in edits.items() if resized or arrays[name].table}
         return self.with_overrides(params=params, look=look, state=kept)
 

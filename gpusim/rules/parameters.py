@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, create_model, model_validator
 
-from gpusim.model.arrays import LARGEST, Array, checked_arrays
+from gpusim.model.arrays import LARGEST, Array, Domain, checked_arrays
 from gpusim.model.errors import GpusimError
 from gpusim.model.params import Param, Params, is_number
 from gpusim.rules.declaring import ParticleModel, Table
@@ -121,7 +121,9 @@ def tables_of(cls: type[ParticleModel]) -> dict[str, Array]:
             shape = (_side(table.side, params),) * 2 if table.values is None else table.values.shape
             least = -LARGEST if table.least is None else table.least
             most = LARGEST if table.most is None else table.most
-            arrays[name] = Array(shape, np.float64, table.meaning or name, least, most, table=True)
+            arrays[name] = Array(
+                shape, np.float64, table.meaning or name, least, most, domain=Domain.TABLE
+            )
             if table.values is not None:
                 checked_arrays(arrays, {name: table.values})
     return arrays

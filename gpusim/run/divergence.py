@@ -17,13 +17,13 @@ def nudged(model: Model[Any], state: State, frame: Frame) -> tuple[State, str]:
 
     It is the one nearest to the middle or, in a growing cluster, the newest.
     """
-    if "position" not in state:
-        ((name, board),) = state.items()
+    if not model.particle_arrays:
+        board = state[model.board]
         middle, live = np.array(board.shape) // 2, np.argwhere(board)
         cell = live[np.abs(live - middle).sum(axis=1).argmin()] if len(live) else middle
         board = board.copy()
         board[tuple(cell)] ^= 1
-        return {name: board}, "one cell flipped"
+        return state | {model.board: board}, "one cell flipped"
     position = state["position"].copy()
     if not len(position):
         raise GpusimError("there is no particle to nudge")
@@ -39,8 +39,8 @@ def nudged(model: Model[Any], state: State, frame: Frame) -> tuple[State, str]:
 
 def distance(model: Model[Any], first: State, second: State, frame: Frame) -> float:
     """The root mean square over the particles that both have, or the share of cells that differ."""
-    if "position" not in first:
-        one, other = aligned(*first.values(), *second.values())
+    if not model.particle_arrays:
+        one, other = aligned(first[model.board], second[model.board])
         return float((one != other).mean())
     ids = next((name for name, array in model.arrays.items() if array.unique), None)
     if ids is None:

@@ -6,14 +6,14 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpusim.model.arrays import State
 from gpusim.model.errors import GpusimError
 from gpusim.model.look import CAMERA, Look
-from gpusim.model.model import endless
+from gpusim.model.model import Model, endless
 from gpusim.model.picture import Frame
 from gpusim.model.preset import Preset
 from gpusim.model.work import Work
@@ -155,8 +155,8 @@ class Exploration:
             if now is not None
             and self._first.model.finished is endless
             and (
-                is_dead(now, frame := self.batch.picture(index).frame)
-                or (before is not None and is_frozen(before, now, frame))
+                is_dead(self._first.model, now, frame := self.batch.picture(index).frame)
+                or (before is not None and is_frozen(self._first.model, before, now, frame))
             )
         }
 
@@ -179,18 +179,20 @@ class Exploration:
         self.set_look(self.look)
 
 
-def is_dead(state: State, frame: Frame) -> bool:
+def is_dead(model: Model[Any], state: State, frame: Frame) -> bool:
     """No cell lives, or nearly all particles have merged or left the view."""
-    if "position" not in state:
-        return not any(board.any() for board in state.values())
+    if not model.particle_arrays:
+        return not any(state[name].any() for name in model.cell_arrays)
     offsets = np.abs(state["position"][:, :2] - frame.center[:2])
     in_view = (offsets <= 2 * max(frame.half_size)).all(axis=1)
     return bool(in_view.sum() < max(IN_VIEW * len(in_view), 2))
 
 
-def is_frozen(before: State, now: State, frame: Frame) -> bool:
-    if "position" not in now:
-        return all((now[n] != before[n]).sum() <= STILL_CELLS * now[n].sum() for n in now)
+def is_frozen(model: Model[Any], before: State, now: State, frame: Frame) -> bool:
+    if not model.particle_arrays:
+        return all(
+            (now[n] != before[n]).sum() <= STILL_CELLS * now[n].sum() for n in model.cell_arrays
+        )
     if before["position"].shape != now["position"].shape:
         return False
     moved = np.abs(now["position"] - before["position"]).max(axis=1)
@@ -205,10 +207,10 @@ def _present_preset(sim: Simulation) -> Preset:
     if preset.model.particle_arrays:
         is_empty = getattr(preset.params, "count", 1) == 0
     else:
-        is_empty = is_dead(preset.first_state(), sim.run.picture().frame)
+        is_empty = is_dead(preset.model, preset.first_state(), sim.run.picture().frame)
     if not is_empty:
         return preset
-    if is_dead(state := sim.state, sim.run.picture().frame):
+    if is_dead(preset.model, state := sim.state, sim.run.picture().frame):
         raise GpusimError("This world is too empty to explore; put more into it first")
     return preset.with_overrides(state=state)
 

@@ -152,11 +152,11 @@ def test_a_world_that_blows_up_gives_way_at_once(backend, tmp_path):
 def test_what_counts_as_dead_or_frozen():
     frame, random = Frame((0, 0, 0), (10, 10)), np.random.default_rng(1)
     cloud = {"position": random.uniform(-10, 10, (100, 3))}
-    assert not is_dead(cloud, frame)
-    assert is_dead({"position": 100 * cloud["position"]}, frame)
-    assert is_dead({"position": cloud["position"][:1]}, frame)
-    assert is_frozen(cloud, {"position": cloud["position"] + 0.005}, frame)
-    assert not is_frozen(cloud, {"position": cloud["position"] + 0.05}, frame)
+    assert not is_dead(MODELS["pps"], cloud, frame)
+    assert is_dead(MODELS["pps"], {"position": 100 * cloud["position"]}, frame)
+    assert is_dead(MODELS["pps"], {"position": cloud["position"][:1]}, frame)
+    assert is_frozen(MODELS["pps"], cloud, {"position": cloud["position"] + 0.005}, frame)
+    assert not is_frozen(MODELS["pps"], cloud, {"position": cloud["position"] + 0.05}, frame)
 
 
 def test_what_was_put_into_an_empty_world_is_its_start(device):

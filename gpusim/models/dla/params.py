@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from gpusim.model.arrays import Array
+from gpusim.model.arrays import Array, Domain
 from gpusim.model.mutation import mutated_number
 from gpusim.model.params import Param, Params
 
@@ -161,10 +161,12 @@ ARRAYS = {
         refers_to_rows=True,
     ),
     "generation": Array(("discs",), np.int32, "Links to its nucleus; follows from `parent`", 0),
-    "walker": Array(("walkers", 2), np.float64, "x, y of each moving walker", -1e5, 1e5),
-    "heading": Array(("walkers",), np.float64, "Its direction, 0 to 2 pi"),
-    "launch": Array(("walkers",), np.int32, "The number of its launch", 0),
-    "launched": Array((1,), np.int32, "Walkers launched so far", 0),
+    "walker": Array(
+        ("walkers", 2), np.float64, "x, y of each moving walker", -1e5, 1e5, domain=Domain.OTHER
+    ),
+    "heading": Array(("walkers",), np.float64, "Its direction, 0 to 2 pi", domain=Domain.OTHER),
+    "launch": Array(("walkers",), np.int32, "The number of its launch", 0, domain=Domain.OTHER),
+    "launched": Array((1,), np.int32, "Walkers launched so far", 0, domain=Domain.OTHER),
 }
 
 MEASURES = {

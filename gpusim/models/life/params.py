@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import field_validator
 
-from gpusim.model.arrays import Array
+from gpusim.model.arrays import Array, Domain
 from gpusim.model.boards import MAX_SIDE
 from gpusim.model.errors import GpusimError, about
 from gpusim.model.params import Param, Params
@@ -101,6 +101,7 @@ ARRAYS = {
         "1 for alive, 0 for dead; with B0, 1 for unlike the background",
         0,
         1,
+        domain=Domain.CELLS,
     )
 }
 
