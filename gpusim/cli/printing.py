@@ -11,7 +11,7 @@ def tell(message: str) -> None:
 
 @contextmanager
 def progress_bar(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with the amount done. The bar shows from the first call on."""
+    """Show a progress bar, from the first call on of the function that takes the amount done."""
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import MofNCompleteColumn, Progress

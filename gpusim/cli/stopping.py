@@ -13,13 +13,16 @@ SIGNALED = 128  # a shell reports a signal as this plus its number
 
 
 def active_stop_signals() -> list[int]:
-    """Leaves out those that the program was told to ignore, as `nohup` does with SIGHUP."""
+    """List the stop signals, but for any that are ignored, as `nohup` does with SIGHUP."""
     return [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
 
 
 @contextmanager
 def handling(numbers: Iterable[int], handler: Callable[[int], None]) -> Iterator[None]:
-    """Does nothing outside the main thread, which alone runs signal handlers."""
+    """Set a handler for the block.
+
+    Only the main thread runs handlers, so elsewhere this does nothing.
+    """
     with ExitStack() as restore:
         if threading.current_thread() is threading.main_thread():
             for number in numbers:
@@ -51,7 +54,7 @@ def interrupting_signals() -> Iterator[None]:
 
 @contextmanager
 def noted_signals() -> Iterator[list[int]]:
-    """Only notes a signal, so that no step is cut in half, and exits after the block.
+    """Note a signal without acting on it, so that no step is cut in half, and exit after the block.
 
     A second one acts at once.
     """

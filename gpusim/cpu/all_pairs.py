@@ -26,7 +26,7 @@ class Offsets(NamedTuple):
 
 
 def all_offsets(position: Floats, rows: Rows | None = None) -> Iterator[Offsets]:
-    """From each of `rows`, by default all, a block at a time."""
+    """Give the offsets to every body from each of `rows`, by default all, a block at a time."""
     axes = np.ascontiguousarray(position.T)
     rows = np.arange(len(position)) if rows is None else rows
     size = PAIRS_PER_BLOCK // max(len(position), 1) + 1

@@ -22,13 +22,13 @@ class Pairs(NamedTuple):
 
 
 def wrapped(values: Floats, period: float | tuple[float, ...]) -> Floats:
-    """`values` modulo `period`, never equal to it as a tiny negative number would round to be."""
+    """Take `values` modulo `period`. A tiny negative number gives 0, and never the period."""
     inside = np.mod(values, period)
     return np.where(inside < period, inside, 0.0)
 
 
 def angle_between(first: Floats, second: Floats) -> Floats:
-    """In radians, the short way round."""
+    """Give the angle between two directions, in radians, the short way round."""
     return np.abs((first.astype(np.float64) - second + np.pi) % (2 * np.pi) - np.pi)
 
 

@@ -23,7 +23,10 @@ class _Moment(NamedTuple):
 
 
 class ReferenceStepper(Stepper):
-    """`compute` turns a call of the reference into work: `in_one_slice` or `in_thread`."""
+    """Steps a run by the model's numpy reference.
+
+    `compute` turns a call of the reference into work: `in_one_slice` or `in_thread`.
+    """
 
     def __init__(
         self,

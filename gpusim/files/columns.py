@@ -22,7 +22,10 @@ ROWS_AT_ONCE = 2**10  # that are written; few enough to stay in the processor's 
 
 
 class Columns(NamedTuple):
-    """Under the names that `column_names` gives. `lines` number the rows as their file does."""
+    """A table's columns, under the names of `column_names`.
+
+    `lines` number the rows as their file does.
+    """
 
     values: dict[str, NDArray[Any]]
     lines: NDArray[np.int64] | None = None
@@ -34,7 +37,7 @@ class Columns(NamedTuple):
 
 
 def column_names(model: Model[Any]) -> dict[str, list[str]]:
-    """By array. A board has the x and y of its live cells."""
+    """Name the columns of each array. A board has the x and y of its live cells."""
     if not (arrays := model.particle_arrays):
         return {"position": ["x", "y"]}
     found = {}
@@ -90,7 +93,7 @@ def state_from(model: Model[Any], params: Any, table: Columns) -> tuple[State, d
 def changes_from(
     model: Model[Any], params: Any, table: Columns, state: State
 ) -> tuple[State, dict[str, Any]]:
-    """As `state_from`, in a run that has that state. What the table leaves out is kept."""
+    """Give the arrays and parameters that a table changes in a run. What it leaves out is kept."""
     if not model.particle_arrays:
         return state_from(model, params, table)
     given, now = table.values, columns_of(model, params, state)
@@ -200,5 +203,5 @@ def table_text(columns: Mapping[str, NDArray[Any]], *, header: bool = True) -> I
 
 
 def _cell(text: str) -> str:
-    """After an apostrophe, a spreadsheet sees no formula, and a reader of CSV no comment."""
+    """Write text as a cell. After an apostrophe, it can't be taken for a formula or a comment."""
     return text and csv_line(["'" * text.startswith(("'", "#")) + text]).removesuffix("\n")

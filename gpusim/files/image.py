@@ -64,7 +64,10 @@ class FrameFolder:
     """
 
     def __init__(self, folder: Path, metadata: Mapping[str, str], is_final: bool = True) -> None:
-        """Unless the metadata `is_final`, only the first frame holds the history."""
+        """Begin a folder of frames.
+
+        Unless the metadata `is_final`, only the first holds the history.
+        """
         self.late_metadata: Mapping[str, str] = {}  # known only at the end
         self._folder = self._growing = folder
         if any(folder.glob("[0-9]" * 6 + ".png")):

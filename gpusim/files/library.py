@@ -62,7 +62,7 @@ class LibraryEntry:
 
 
 def library_folder() -> Path:
-    """Where files are saved under a name of the user's choice."""
+    """The folder in which files are saved under a name of the user's choice."""
     return platformdirs.user_documents_path() / "gpusim"
 
 
@@ -87,7 +87,7 @@ def own_entries(unsaved: Iterable[Path] = ()) -> list[LibraryEntry]:
 
 
 def entry_of(path: Path) -> LibraryEntry | None:
-    """None for a file that is missing, or that is not one of gpusim's."""
+    """Describe a file for the library, or give None if it is missing or none of gpusim's."""
     kind = _KINDS.get(path.suffix.lower())
     with suppress(OSError, ValueError):
         if kind is not None and path.is_file():
@@ -99,7 +99,7 @@ def entry_of(path: Path) -> LibraryEntry | None:
 
 
 def recent_files() -> list[Path]:
-    """Those that the window has saved or opened, in any folder."""
+    """List the files that the window has saved or opened, in any folder."""
     try:
         return [Path(text) for text in json.loads((data_folder() / "recent.json").read_bytes())]
     except (OSError, ValueError, TypeError):
@@ -116,9 +116,10 @@ def remember(path: Path) -> None:
 
 
 def named_path(typed: str, suffix: str, suffixes: Collection[str]) -> Path:
-    """In the library's folder. `suffix` is added unless the name ends in one of `suffixes`.
+    """Make a path in the library's folder.
 
-    Windows' rules for names hold on every system, so that the file can be copied anywhere.
+    `suffix` is added unless the name ends in one of `suffixes`. Windows' rules for names hold on
+    every system, so that the file can be copied anywhere.
     """
     name = typed.strip()
     if not name:
@@ -133,7 +134,7 @@ def named_path(typed: str, suffix: str, suffixes: Collection[str]) -> Path:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """Without hidden files, and of a recording's numbered frames only the first."""
+    """List a folder's files, without hidden ones, and of a recording's frames only the first."""
     times = {}
     with suppress(OSError), os.scandir(folder) as items:
         for item in items:

@@ -59,7 +59,10 @@ def file_path(given: object) -> Path:
 
 
 def real_path(path: Path) -> Path:
-    """With symbolic links followed. `Path.resolve` would raise RuntimeError for a loop of them."""
+    """Follow a path's symbolic links.
+
+    `Path.resolve` would raise RuntimeError for a loop of them.
+    """
     return Path(os.path.realpath(path))
 
 
@@ -106,7 +109,7 @@ def _temporary_name() -> str:
 
 
 def _folder_of(path: Path) -> Path:
-    """Where a file's contents lie, by the name that the user gave unless it is a link."""
+    """Find the folder that holds a file's contents, by the user's name unless it is a link."""
     return (real_path(path) if path.is_symlink() else path).parent
 
 
@@ -130,7 +133,7 @@ def exclusive(path: Path) -> Iterator[None]:
 
 @contextmanager
 def exclusive_output(path: Path, suffixes: Collection[str], *, overwrite: bool) -> Iterator[None]:
-    """`check_output` and `exclusive`, such that no other run can make the file in between."""
+    """Check an output and lock it, such that no other run can make the file in between."""
     check_output(path, suffixes)
     with exclusive(path):
         check_output(path, suffixes, overwrite=overwrite)

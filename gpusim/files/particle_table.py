@@ -50,7 +50,7 @@ class ColumnFinder:
     def __init__(self, model: Model[Any], params: Any) -> None:
         self._model, self._params, self._units = model, params, model.units(params)
         self._array_of = {c: name for name, columns in column_names(model).items() for c in columns}
-        self._known = [*self._array_of, *[NAME] * has_names(model), STEP]
+        self._known = [*self._array_of, *([NAME] if has_names(model) else []), STEP]
 
     def name_of(self, heading: str) -> str | None:
         """The column that a heading stands for, by its own name or an alias."""
@@ -59,7 +59,7 @@ class ColumnFinder:
         return name if name in self._known else None
 
     def in_frame(self, frame: Any) -> Columns:
-        """From a DataFrame, or from a dict of columns."""
+        """Take the columns from a DataFrame, or from a dict of columns."""
         index = getattr(frame, "index", None)  # pandas keeps a column there
         if index is not None and (any(index.names) or _is_words(np.asarray(index.astype(str)))):
             frame = frame.reset_index(drop=any(name in frame.columns for name in index.names))
@@ -134,7 +134,7 @@ class ColumnFinder:
     def _columns(
         self, headings: list[str], columns: Iterable[NDArray[Any]], table: Columns, decimal: str
     ) -> Columns:
-        """`decimal` is empty for a DataFrame."""
+        """Fill `table` with the known columns as numbers. `decimal` is empty for a DataFrame."""
         places = self._places(headings)
         names = {place: name for name, place in places.items()}
         ends_unnamed = False
@@ -244,11 +244,10 @@ class ColumnFinder:
         if unit.lower() in NO_UNIT or array not in self._units.keys() | MOTION:
             return 1
         if array not in self._units:
-            has_units = "length_unit" in self._params.declared()
-            raise GpusimError(
-                f"this run has no unit to convert {unit!r} to; take it out of the table"
-                + ", or set length_unit, time_unit and mass_unit, and g in those" * has_units
-            )
+            advice = "take it out of the table"
+            if "length_unit" in self._params.declared():
+                advice += ", or set length_unit, time_unit and mass_unit, and g in those"
+            raise GpusimError(f"this run has no unit to convert {unit!r} to; {advice}")
         if "g" in self._units:
             newtons = NEWTONS_G[0] * conversion(NEWTONS_G[1], self._units["g"])
             if not math.isclose(self._params.g, newtons, rel_tol=0.01):
@@ -290,7 +289,11 @@ def _rows(table: TextTable, numeric: list[int]) -> Iterator[tuple[int, list[str]
         if len(cells) > width and "".join(cells[width:]).strip():
             raise GpusimError(
                 f"line {line:,} has more cells than the header has names"
-                + "; with decimal commas, put semicolons between cells" * (delimiter == ",")
+                + (
+                    "; with decimal commas, put semicolons between cells"
+                    if delimiter == ","
+                    else ""
+                )
             )
         if len(cells) < width and delimiter == " ":  # any of them may be the one that is missing
             raise GpusimError(f"line {line:,} has fewer cells than the header has names")

@@ -93,7 +93,7 @@ def _require_whole_numbers(text: str) -> None:
 def preset_from_document(
     name: str, document: Mapping[str, Any], model: Model[Any] | None = None
 ) -> Preset:
-    """From the keys and values of a preset file. `model` is the one that the user has named."""
+    """Make a preset from a file's keys and values. `model` is the one that the user has named."""
     if "stops" in map(str.lower, document):
         raise GpusimError("it is a lesson, not a preset; play it with gpusim demo")
     misplaced = dict.fromkeys(parameter_names() if document.keys() - KEYS else (), "under [params]")

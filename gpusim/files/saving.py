@@ -19,7 +19,10 @@ def save_run(
     progress: SavedRun,
     built_start: Callable[[], State | None] = lambda: None,
 ) -> None:
-    """`built_start` gives the start as the user has edited it, for a preset."""
+    """Write a run in the format that the file's suffix names.
+
+    `built_start` gives the start as the user has edited it, for a preset.
+    """
     path = file_path(destination)
     model, suffix = preset.model, path.suffix.lower()
     writers = {suffix: own.write for suffix, own in model.formats.items() if own.write}

@@ -109,7 +109,7 @@ class SourceReader:
         return None if state is None else read_state(state, self.stored(params)[0], params)
 
     def stored(self, params: Mapping[str, Any]) -> tuple[Preset, SavedRun | None]:
-        """With no override, though a pattern file is read in the light of `params`."""
+        """Read the source with no override, though `params` bear on a pattern file."""
         if (stored := self._stored) is None:
             assert isinstance(self._source, str | os.PathLike)
             stored = _read(path := os.fspath(self._source), params, self._named)
@@ -143,11 +143,17 @@ def _with_overrides(
             typed |= {"width", "height"}  # an array of cells gives a size
         return _suited_to_start(preset, stored, typed, given=bool(state)).at_start(), None
     fixed = preset.changed_start_params(stored)
-    fixed += ["seed"] * (preset.seed != stored.seed) + ["state"] * bool(state)
+    if preset.seed != stored.seed:
+        fixed.append("seed")
+    if state:
+        fixed.append("state")
     if fixed and progress.is_preset_alone:
         return preset.at_start(), None
     if fixed:
-        raise GpusimError(f"{source}: a snapshot's start is past, so {fixed[0]} can't be set")
+        raise GpusimError(
+            f"{source}: {fixed[0]} sets the starting state, and this snapshot is at step "
+            f"{progress.steps:,}; open its preset to change it"
+        )
     with about(source):
         valid = preset.model.validate_state(preset.params, progress.state)
     history = progress.history and _overridden(progress, stored, preset, names)

@@ -77,7 +77,7 @@ def resolved_state(
 def edited_state(
     given: GivenState, preset: Preset, params: Mapping[str, Any], get_state: Callable[[], State]
 ) -> tuple[Any, Mapping[str, Any]]:
-    """As `resolved_state`, for a run that has begun."""
+    """Give the arrays and parameters that `state=` stands for, in a run that has begun."""
     given = read_state(given, preset, params)
     if isinstance(given, InkStart):  # they are other particles, so no old value is missed
         params = {"names": "", **params} if names_of(preset.params) else params
@@ -95,7 +95,7 @@ def edited_state(
 
 
 def without_particles(preset: Preset) -> Preset:
-    """Without those that it places itself, and without their names."""
+    """Take out of a preset the particles that it places itself, and their names."""
     state = {
         n: values for n, values in preset.state.items() if n not in preset.model.particle_arrays
     }

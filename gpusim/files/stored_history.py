@@ -63,7 +63,7 @@ def history_entries(history: History, *, with_seeded_state: bool = True) -> dict
 
 
 def read_history(entries: State, name: str, model: Model[Any] | None) -> History:
-    """Each edit is checked here, as far as that needs no state."""
+    """Read a stored history, and check each edit as far as that needs no state."""
     unused = {key: values.size for key, values in entries.items()}
 
     def resolved(found: dict[str, Any]) -> Any:

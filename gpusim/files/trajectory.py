@@ -25,7 +25,7 @@ AddFrame: TypeAlias = Callable[[Preset, State, int, float, Frame], None]
 
 @contextmanager
 def trajectory(path: Path) -> Iterator[AddFrame]:
-    """Each frame is handed to the system as a whole before the next one begins."""
+    """Open a trajectory. Each frame is handed to the system whole before the next one begins."""
     with writing(path), (_gsd if path.suffix.lower() == ".gsd" else _csv)(path) as add:
         yield add
 

@@ -113,7 +113,7 @@ class VideoWriter:
             codec.pix_fmt = "pal8"
 
     def write(self, rgb: NDArray[np.uint8]) -> None:
-        """`rgb` is read later, so it must not be changed."""
+        """Add a frame. `rgb` is read later, so it must not be changed."""
         self._thread.submit(lambda: self._encode(rgb))
 
     def close(self, *, finished: bool = True) -> None:
@@ -237,7 +237,10 @@ class _YuvConverter:
 
 
 def _quantizer(size: tuple[int, int], frame_time: Fraction) -> Any:
-    """Gives each frame its own 256 colors: one palette for all would hold them until the end."""
+    """Make a filter that gives each frame its own 256 colors.
+
+    One palette would hold all to the end.
+    """
     import av.filter
 
     graph = av.filter.Graph()

@@ -19,7 +19,10 @@ STAGED_BYTES = 2**25  # at most, in one copy from the GPU
 
 
 class Buffer:
-    """`rows` of `width` elements, zero at first. Width 3 has no std430 layout: pad it to 4."""
+    """A GPU buffer of `rows` of `width` elements, zero at first.
+
+    Pad a width of 3 to 4, for std430.
+    """
 
     def __init__(
         self, device: Device, dtype: DTypeLike, rows: int, width: int = 1, *, zeroed: bool = True

@@ -14,7 +14,10 @@ CANARY = 0x5EED_CAFE  # no pass writes it. A driver may erase video memory and r
 
 
 class Counters:
-    """`counters[name]` is the value as last seen, which was `age` steps ago."""
+    """The few integers that passes keep on the GPU, and that the CPU reads late.
+
+    `counters[name]` is the value as last seen, which was `age` steps ago.
+    """
 
     def __init__(self, device: Device, values: Mapping[str, int]) -> None:
         values = {**values, "canary": CANARY}
@@ -33,7 +36,10 @@ class Counters:
         self._seen[name], self._age_at_request = value, None
 
     def clear_on_gpu(self, name: str) -> None:
-        """For a pass that is about to count it anew. The value as last seen stays."""
+        """Zero a counter for a pass that is about to count it anew.
+
+        The value as last seen stays.
+        """
         self.buffer.fill(0, first_row=self.names.index(name), rows=1)
 
     @property

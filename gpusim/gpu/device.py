@@ -28,10 +28,11 @@ _deferred = signals.DeferredSignals()
 
 
 class Device:
-    """All GL calls happen inside `with device:`, which nests and may be used from any thread.
+    """One GPU, with its context and its compiled programs.
 
-    GL objects are freed when Python drops them, at the end of the outermost such block. Signals
-    wait for that too, or for the next slice of `core.work.finish`.
+    All GL calls happen inside `with device:`, which nests and may be used from any thread. GL
+    objects are freed when Python drops them, at the end of the outermost such block. Signals wait
+    for that too, or for the next slice of `core.work.finish`.
     """
 
     # Makes an open window's context current, or not. A thread can't hold that and a headless one.
@@ -127,7 +128,10 @@ class Device:
 
     @property
     def largest_buffer(self) -> int:
-        """In bytes. A larger one would be made without complaint, and read as zeros past this."""
+        """The size limit of a buffer, in bytes.
+
+        A larger one would silently read as zeros past it.
+        """
         return self.limits["GL_MAX_SHADER_STORAGE_BLOCK_SIZE"] % 2**32  # reported as signed
 
     def new_readback(self) -> Readback:

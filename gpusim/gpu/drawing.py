@@ -116,7 +116,10 @@ class Transform(Drawing):
         into: Buffer,
         first_row: int = 0,
     ) -> None:
-        """It leaves another framebuffer in use: one has to be, though nothing is drawn."""
+        """Write the vertex shader's outputs into a buffer.
+
+        This leaves another framebuffer in use.
+        """
         self._device.cached(("no picture",), lambda: Target(self._device, (1, 1))).framebuffer.use()
         array = self._array(attributes, values)
         array.transform(into.gl, moderngl.POINTS, count, buffer_offset=first_row * into.stride)

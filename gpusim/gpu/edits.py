@@ -48,7 +48,7 @@ def push(store: Store, edit: Push) -> None:
 
 
 def paint(store: Store, edit: Paint, params: Any) -> bool:
-    """False, with nothing done, if the board has to grow for it."""
+    """Set cells of the board. Gives False, with nothing done, if the board has to grow for it."""
     name, (height, width) = store.board, store.board_shape()
     left, top = corner(params, (height, width))
     x, y, edge = edit.x - left, edit.y - top, int(params.boundary == "open")

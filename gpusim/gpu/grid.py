@@ -168,7 +168,10 @@ class NeighborGrid:
         scratch.counted, scratch.sorts = None, scratch.sorts + 1
 
     def _candidates(self) -> float:
-        """Of a typical query. Only for a new reach does this wait for a fresh estimate."""
+        """Estimate the candidates of a typical query.
+
+        Only for a new reach does this wait for the GPU.
+        """
         if self._even_queries:
             return self._even_candidates
         if self._worlds * self._particles**2 <= FIRST_SLICE:
@@ -204,7 +207,7 @@ def carried_defines(layout: Layout) -> dict[str, int]:
 
 
 def _geometry(rows: range, world: Sequence[float], reach: float, first_cell: int) -> dict[str, Any]:
-    """One world's cells. They follow from these values alone, so replay is exact."""
+    """Lay out one world's cells. They follow from these values alone, so replay is exact."""
     allowed, cells = CELLS_PER_PARTICLE * len(rows) + SPARE_CELLS, [1] * len(world)
     axes = sorted(range(len(world)), key=world.__getitem__)  # a thin one leaves more to the others
     for done, axis in enumerate(axes):

@@ -18,10 +18,10 @@ SECONDS_PER_THREAD = 1e-9  # a guess that only decides how often work is submitt
 
 
 class Kernel:
-    """`shaders/<name>.comp`, compiled for each device and set of `defines`, and then reused.
+    """The compute shader `shaders/<name>.comp`, compiled once for each device and set of `defines`.
 
-    `code` is generated GLSL to follow it, and `GROUP_SIZE` may be overridden.
-    With `MANY_WORLDS`, it runs once for each of `worlds`.
+    `code` is generated GLSL to follow it, and `GROUP_SIZE` may be overridden. With `MANY_WORLDS`,
+    it runs once for each of `worlds`.
     """
 
     def __init__(

@@ -24,7 +24,7 @@ def hidden_devices() -> set[int]:
 
 @cache
 def cuda_ordinals() -> dict[int, int | None]:
-    """By EGL index: the number that CUDA has for each NVIDIA card, or None if it hides that."""
+    """Map each NVIDIA card's EGL index to CUDA's number for it, or None if CUDA hides it."""
     try:
         load = ctypes.CDLL("libEGL.so.1").eglGetProcAddress
     except OSError:

@@ -41,10 +41,10 @@ class Passes(ABC, Generic[P]):
 
     @classmethod
     def batch_key(cls, profile: Profile, params: P, state: State) -> Hashable | None:
-        """All that the passes compile in, or choose for every world at once.
+        """Give all that the passes compile in, or choose for every world at once.
 
-        Worlds with equal keys can step together, each with the bits that it has alone. A world
-        with none steps alone.
+        Worlds with equal keys can step together, each with the bits that it has alone. A world with
+        none steps alone.
         """
         return None
 
@@ -71,7 +71,10 @@ class Passes(ABC, Generic[P]):
     def measure_on_cpu(
         self, measure: Callable[[P, State, Clock], dict[str, float]], steps: int
     ) -> Work[list[dict[str, float]]]:
-        """From one read of the store. A world that has blown up has no measures."""
+        """Measure each world in numpy, from one read of the store.
+
+        One that has blown up has no measures.
+        """
 
         def measured() -> list[dict[str, float]]:
             parts = zip(self.worlds, self.store.read(), self.store.first_bad_steps(), strict=True)
@@ -105,5 +108,5 @@ class Passes(ABC, Generic[P]):
         return True
 
     def has_room(self, position: NDArray[np.float64]) -> NDArray[np.bool_]:
-        """As `Model.has_room`."""
+        """Tell which of some places can take a new particle."""
         return np.ones(len(position), bool)

@@ -41,7 +41,7 @@ _RESULTS = {"glClientWaitSync": _UINT, "glFenceSync": _ADDRESS}
 
 
 class RawFunctions:
-    """Each `gl...` function is an attribute, loaded on first use."""
+    """The OpenGL functions that moderngl lacks. Each is an attribute, loaded on first use."""
 
     def __init__(self, context: moderngl.Context) -> None:
         self._can_clear = context.version_code >= 430

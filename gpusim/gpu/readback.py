@@ -36,7 +36,7 @@ class Readback:
         return self._fences.has_passed(self._mark)
 
     def read_into(self, values: NDArray[Any]) -> None:
-        """This waits until it is `ready`."""
+        """Fill an array from the copy, waiting until that is ready."""
         assert self._staging is not None
         self._fences.wait_for(self._mark)
         self._staging.read_into(values, values.nbytes)

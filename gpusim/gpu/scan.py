@@ -10,7 +10,7 @@ BLOCK = 4096  # items that one group scans
 
 
 class Scan:
-    """`run` sets `sums[i]` to the total of `items[:i]`, up to and including i = `length`.
+    """A prefix sum: `run` sets `sums[i]` to the total of `items[:i]`, up to and including `length`.
 
     Both are arrays of uint in a shader, with room for some padding.
     """
@@ -26,7 +26,7 @@ class Scan:
         self._scan = Kernel(device, "compute/scan", **shape)
 
     def run(self, length: int) -> None:
-        """`length` may be less than there is room for."""
+        """Add up the first `length` items, which may be fewer than there is room for."""
         blocks = length // BLOCK + 1
         buffers = {"quads": Texels(self.items, 4), "sums": self.sums, "totals": self._totals}
         # No block starts from the last one's total.

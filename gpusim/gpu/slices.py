@@ -20,7 +20,10 @@ class Slices:
     """Learns the speed of one kind of work from its first slices, and waits only to time those."""
 
     def __init__(self, device: Device, max_cost: float = math.inf) -> None:
-        """`max_cost` bounds a slice of work that may suddenly take far longer than was timed."""
+        """Begin with small slices.
+
+        `max_cost` bounds one of work that may suddenly take far longer.
+        """
         self._device, self._max_cost = device, max_cost
         self._limit = float(FIRST_SLICE)
         self._seconds_per_cost = device.profile.slice_seconds / FIRST_SLICE

@@ -23,7 +23,7 @@ BLOCKS_PER_BAND = 16
 
 
 class Sort:
-    """`run` sorts `items`, uvec4s of a key's low word, its high word and two words of payload.
+    """A radix sort of `items`: uvec4s of a key's low word, its high word and two words of payload.
 
     Items with equal keys keep their order, so the result is the same for any profile.
     """
@@ -43,7 +43,7 @@ class Sort:
 
 
 class _InRegisters:
-    """Each thread takes a run of items, and needs no other thread."""
+    """The sort in which each thread takes a run of items, and needs no other thread."""
 
     bits = DIGIT_BITS
 
@@ -60,7 +60,10 @@ class _InRegisters:
 
 
 class _InSharedMemory:
-    """Each group takes a block of items. Blocks are so few that their counts need no scan."""
+    """The sort in which each group takes a block.
+
+    Blocks are so few that their counts need no scan.
+    """
 
     bits = SHARED_DIGIT_BITS
 

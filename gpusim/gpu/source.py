@@ -39,13 +39,16 @@ def shader_source(name: str, defines: Mapping[str, int | float | str], code: str
 
 
 def with_uniforms_loaded_first(compute: str) -> str:
-    """Each is copied to a variable before `main`. Without `max`, the compiler would undo that."""
+    """Copy each uniform to a variable before `main`.
+
+    Without `max`, the compiler would undo that.
+    """
     given = rf"{PREFIX}\2"
     return _UNIFORM.sub(rf"uniform \1 {given}; \1 \2 = max({given}, {given});", compute)
 
 
 def with_uniforms_as_inputs(vertex: str, fragment: str) -> tuple[str, str]:
-    """For a pass over the screen, whose vertex shader then hands them on.
+    """Let the vertex shader of a pass over the screen hand its uniforms on to the fragment shader.
 
     `gl_FragCoord` is replaced too, since the driver flips it by a uniform of its own.
     """

@@ -82,7 +82,10 @@ class Store:
 
     @property
     def most_rows(self) -> int:
-        """Those of the largest world, and so the threads that a pass needs for each world."""
+        """The particle count of the largest world.
+
+        Each pass starts this many threads for each world.
+        """
         return self._most_rows if self.world_count > 1 else self.rows
 
     @property
@@ -105,7 +108,10 @@ class Store:
         return {"worlds": WorldTable(self.device, with_rows)}
 
     def first_bad_steps(self) -> list[int]:
-        """For each world, as `lib/finite.glsl` notes it. For many, this waits for the GPU."""
+        """Give each world's first step that blew up, or -1.
+
+        For many worlds, this waits for the GPU.
+        """
         if self.world_count == 1:
             return [self.counters["first_bad_step"]]
         return self._of_worlds["first_bad_steps"].read().tolist()
@@ -130,7 +136,10 @@ class Store:
         return buffer
 
     def read(self) -> list[State]:
-        """By world. This waits for the GPU. Counters that passes change must have been read."""
+        """Read each world's arrays, waiting for the GPU.
+
+        Counters that passes change must have been read.
+        """
         held = {n: self.buffers[n].read(self.counters[axis]) for n, axis in self.axes.items()}
         counters = {name: self.counters[name] for name in self.counters.names}
         if self.world_count == 1:
@@ -172,11 +181,11 @@ class Store:
         self.version += 1
 
     def removal(self) -> Scan:
-        """`remove` drops each row whose item in this is 1. The others must be set to 0."""
+        """Give the scan whose items mark the rows for `remove`: 1 to drop one, and 0 to keep it."""
         return self.cached("removal", self.capacity, lambda: Scan(self.device, self.capacity))
 
     def remove(self) -> None:
-        """Unless the rows are `shuffled`, this doesn't wait, and only the GPU has the new count."""
+        """Drop the marked rows. Unless they are `shuffled`, only the GPU then has the new count."""
         removal, rows = self.removal(), self.rows
         removal.run(rows)
         values = self.bindings | {"removed_before": removal.sums}
@@ -240,7 +249,7 @@ def _scalars(arrays: Mapping[str, Array]) -> list[str]:
 
 
 class _Copy:
-    """In a staging buffer, which a real GPU's driver keeps in host memory."""
+    """A buffer's copy in a staging buffer, which a real GPU's driver keeps in host memory."""
 
     def __init__(self, buffer: Buffer, rows: int) -> None:
         self._dtype, self._width = buffer.dtype, buffer.width
@@ -256,7 +265,7 @@ class _Copy:
 
 
 class SavedStore(SavedState):
-    """Of one world. Where steps may add rows, only the GPU knows how many there are."""
+    """One world's store at some step. Where steps may add rows, only the GPU knows their number."""
 
     def __init__(self, store: Store, *, rows_known: bool) -> None:
         self._device, self._arrays, self._layout = store.device, store.arrays, store.layout

@@ -30,7 +30,7 @@ class Timestamps:
         return bool(self._get(query, QUERY_RESULT_AVAILABLE))
 
     def seconds_between(self, first: int, last: int) -> float:
-        """This waits until `last` is ready, and releases both."""
+        """Give the time between two queries, and release both. This waits until `last` is ready."""
         nanoseconds = self._get(last, QUERY_RESULT) - self._get(first, QUERY_RESULT)
         self.release(first)
         self.release(last)
@@ -108,7 +108,10 @@ class _PassTimer:
         self.read_queries(leave=MAX_PENDING)
 
     def by_waiting(self, shader: str, dispatch: Callable[[], None]) -> None:
-        """On a software driver, waiting costs nothing and timer queries are unreliable."""
+        """Time a dispatch by waiting, which costs a software driver nothing.
+
+        Its queries are unreliable.
+        """
         self._context.finish()
         started = time.perf_counter()
         dispatch()

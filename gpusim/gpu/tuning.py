@@ -55,7 +55,10 @@ def tuning_file(renderer: str, driver: str, choices: dict[str, Any]) -> bytes:
 
 
 def stored_choices(renderer: str, driver: str) -> dict[str, Any]:
-    """Only values of `TUNABLE` are taken, so no file can change a result or break a shader."""
+    """Read a device's tuning.
+
+    Only values of `TUNABLE` are taken, so no file can change a result.
+    """
     path = tuning_path(renderer, driver)
     try:
         with path.open("rb") as file:

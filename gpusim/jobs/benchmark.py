@@ -113,7 +113,7 @@ def _growth(sim: Simulation, size: int, passes: bool) -> Timing:
 
 
 def _pass_times(sim: Simulation, steps: int, per: int) -> dict[str, PassTime]:
-    """These are steps of their own, because timing each dispatch slows a step."""
+    """Time each shader in further steps, because timing each dispatch slows a step."""
     with timed_passes(sim.run.backend.drawing_device()) as totals:
         sim.step(steps)
     return {

@@ -81,7 +81,7 @@ def run(
 
 
 class _Samples:
-    """All that is written at each multiple of `measure_every`."""
+    """Writes all that is due at each multiple of `measure_every`."""
 
     def __init__(self, sim: Simulation, outputs: Outputs) -> None:
         self._sim, self._outputs, self._count = sim, outputs, 0

@@ -137,7 +137,7 @@ def _last_edit(sim: Simulation) -> tuple[object, int]:
 
 
 def frames_to_end(sim: Simulation, step: int, fps: float) -> int:
-    """From that step to the end of the history, or to the last key."""
+    """Count the frames from a step to the end of the history, or to the last keyframe."""
     history = sim.run.history
     if step >= (last := last_step(sim)):
         raise GpusimError(f"the run's history ends at step {last:,}; say how many frames to record")
@@ -157,7 +157,7 @@ def last_step(sim: Simulation) -> int:
 
 
 def output_kind(given: Source) -> str:
-    """`FOLDER`, or a file's suffix in lower case."""
+    """Tell what kind of output a name stands for: `FOLDER`, or a file's suffix in lower case."""
     path = checked_path(given)
     with about(path):
         return FOLDER if names_folder(given) or path.is_dir() else path.suffix.lower()
@@ -216,7 +216,7 @@ class _FrameSource:
                 self._view = self._view.fitted(self.size, self._playback)
 
     def step_after(self, count: int) -> int:
-        """Where that many more frames lead, unless growth ends or the pace is edited."""
+        """Give the step after so many more frames, unless growth ends or the pace is edited."""
         steps, frames = self.sim.steps, count * FRAME_RATE / self.fps
         pace = Pace(self.sim.run.history, steps + math.ceil(frames * MAX_STEPS_PER_FRAME))
         reached = pace.step_of(pace.frame_of(steps) + frames) + ROUNDING * frames
@@ -241,10 +241,10 @@ class _FrameSource:
         return image
 
     def images(self, count: int, *, is_last: bool = True) -> Iterator[Image]:
-        """Each frame is fetched only once the next is submitted, so that the GPU never idles.
+        """Draw the frames. Each is fetched only once the next is submitted, so the GPU never idles.
 
-        A blow-up is detected a frame or two late, except in the last frame. If no more
-        are to follow, the energy is checked too, which costs as much as a step.
+        A blow-up is detected a frame or two late, except in the last frame. If no more are to
+        follow, the energy is checked too, which costs as much as a step.
         """
         fetch = None
         for _ in range(count):

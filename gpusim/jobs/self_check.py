@@ -109,7 +109,7 @@ def _are_close(found: State, expected: State) -> bool:
 
 
 def _batch(sim: Simulation, steps: int = 2) -> tuple[Difference, ...]:
-    """Each run of a batch has to have the very bits that it has alone."""
+    """Check that each run of a batch has the very bits that it has alone."""
     presets = [sim.run.preset.with_overrides(seed=seed) for seed in range(BATCH_SEEDS)]
     starts = [Start(preset, preset.first_state()) for preset in presets]
     with sim.run.backend.active():

@@ -89,7 +89,7 @@ def axis_lengths(declared: Mapping[str, Array], state: State) -> dict[str, int]:
 
 
 def arrays_that_fit(declared: Mapping[str, Array], state: State, lengths: dict[str, int]) -> State:
-    """Those of `state` whose named axes agree with `lengths`."""
+    """Pick the arrays of `state` whose named axes agree with `lengths`."""
     return {
         name: values
         for name, values in state.items()
@@ -145,5 +145,5 @@ def _check_values(name: str, values: NDArray[Any], array: Array) -> None:
 
 
 def in_3d(vectors: NDArray[Any]) -> NDArray[Any]:
-    """With z = 0, if they have none."""
+    """Give vectors a z of 0, if they have none."""
     return np.pad(vectors, ((0, 0), (0, 3 - vectors.shape[1])))

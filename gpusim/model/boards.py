@@ -50,7 +50,7 @@ def painted(
 
 
 def aligned(first: Board, second: Board) -> tuple[Board, Board]:
-    """Two boards about one center, each padded to the larger width and height."""
+    """Pad two boards about one center to the larger width and height."""
     shape = np.maximum(first.shape, second.shape)
     one, other = (
         np.pad(board, [(gain // 2, gain - gain // 2) for gain in shape - board.shape])

@@ -19,7 +19,10 @@ SPECIAL = ("__init__", "__call__")  # a class's other such names vary with the v
 
 
 def fingerprint(*things: object) -> str:
-    """It follows the user's functions, classes and modules. A library's count by name alone."""
+    """Hash things, following the user's functions, classes and modules.
+
+    A library's count by name.
+    """
     known: dict[int, tuple[str, object]] = {}  # the object is held, so that no other gets its id
 
     def digest(thing: object) -> str:
@@ -71,7 +74,10 @@ def _parts(thing: Any) -> Iterator[object]:
 
 
 def _function_parts(function: FunctionType) -> Iterator[object]:
-    """Its text is the same in every version of Python, so bytecode only stands in for that."""
+    """List what a function depends on.
+
+    Bytecode, which varies with Python, only stands in for its text.
+    """
     try:
         yield " ".join(inspect.getsource(function.__code__).split())
     except OSError:

@@ -52,7 +52,7 @@ class Entry:
 
     @property
     def state_edit(self) -> Set | StateEdit:
-        """Without the parameters and the look that it may have set as well."""
+        """The edit without the parameters and the look that it may have set as well."""
         return Set(state=self.edit.state) if isinstance(self.edit, Set) else self.edit
 
     @property
@@ -67,7 +67,10 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
-    """Only in the first of a history do the preset's look and keys count."""
+    """A saved state to replay from.
+
+    The preset's look and keyframes count only in a history's first.
+    """
 
     place: HistoryPoint
     preset: Preset
@@ -209,7 +212,7 @@ class History:
     def add_checkpoint(
         self, step: int, preset: Preset, save: Callable[[], SavedState], last_edit: LastEdit
     ) -> Checkpoint:
-        """Of the run as it is now, unless there is one. Then the history is cut to its budget."""
+        """Save a checkpoint at `step` unless one exists, then drop old ones to fit the budget."""
         place, self._bytes_since_checkpoint = HistoryPoint(step, self.last_number), 0
         checkpoint = self.checkpoint_before(place)
         if checkpoint.place.step != step or self.between(checkpoint.place, place):

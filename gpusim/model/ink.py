@@ -20,7 +20,10 @@ def scattered(ink: Ink, count: int, sides: Any, random: np.random.Generator) -> 
 
 
 def as_cells(ink: Ink, scale: float) -> NDArray[np.bool_]:
-    """With that many cells to a pixel's side, but at most one. Thin lines survive the shrinking."""
+    """Turn ink into cells, `scale` to a pixel's side but at most one.
+
+    Thin lines survive shrinking.
+    """
     from PIL import Image
 
     if scale < 1:

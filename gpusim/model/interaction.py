@@ -17,7 +17,7 @@ Tone: TypeAlias = Literal["plain", "first", "second"]
 
 @dataclass(frozen=True)
 class Brush:
-    """`edit(params, settings, stroke)` says what a stroke does, without seeing the state.
+    """A model's brush. `edit(params, settings, stroke)` says what a stroke does, without the state.
 
     An aimed brush gets one stroke, from press to release, and a traced one also its path. Any other
     gets a stroke on each frame while the button is down, from where the last one ended. A stroke
@@ -90,7 +90,10 @@ def row_numbers(state: State) -> NDArray[Any]:
 
 @dataclass(frozen=True)
 class Inspector:
-    """`explain(params, state, rows)` describes the picked rows of `position`: 1 to `picks`."""
+    """A model's inspector.
+
+    `explain(params, state, rows)` describes 1 to `picks` picked particles.
+    """
 
     help: str
     explain: Callable[[Any, State, Sequence[int]], Inspection]
@@ -101,7 +104,7 @@ class Inspector:
 
 @dataclass(frozen=True)
 class Annotations:
-    """`shapes(params, look, state, first)` go over the picture, whenever `wanted(params, look)`.
+    """An overlay: `shapes(params, look, state, first)`, whenever `wanted(params, look)`.
 
     `first` is the state in which they were first drawn. It sets the scales, which then hold still.
     """

@@ -106,7 +106,7 @@ class Keyframes:
         return last
 
     def first_rule_difference(self, other: "Keyframes") -> int | None:
-        """No earlier step has other parameters or tables under `other`, given the same start."""
+        """Find the first step at which `other` gives other parameters or tables."""
         steps = []
         for name in self.glides.keys() | other.glides.keys():
             mine, theirs = self.glides.get(name, []), other.glides.get(name, [])

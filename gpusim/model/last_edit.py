@@ -16,7 +16,7 @@ class Baseline:
 
 
 class LastEdit(NamedTuple):
-    """When an edit or a key last changed the run, or else when it began."""
+    """The step and time at which an edit or a keyframe last changed the run, or it began."""
 
     step: int
     time: float
@@ -24,14 +24,14 @@ class LastEdit(NamedTuple):
 
     @classmethod
     def assumed(cls, preset: Preset, step: int) -> "LastEdit":
-        """Where nothing is known of the steps before."""
+        """Count from a step, where nothing is known of the steps before."""
         return cls(0, 0.0, Baseline()).renewed(preset, step)
 
     def time_at(self, preset: Preset, step: int) -> float:
         return self.time + (step - self.step) * preset.model.time_step(preset.params)
 
     def renewed(self, preset: Preset, step: int) -> "LastEdit":
-        """For an edit at that step, to which the run came under that preset."""
+        """Count anew from an edit at that step, to which the run came under that preset."""
         return LastEdit(step, self.time_at(preset, step), Baseline())
 
     def without_state(self) -> "LastEdit":

@@ -116,7 +116,7 @@ class Look(Params):
 
     @property
     def background_color(self) -> tuple[float, float, float]:
-        """In sRGB. A transparent picture is drawn as on black."""
+        """The background in sRGB. A transparent picture is drawn as on black."""
         return (0, 0, 0) if self.transparent else srgb_color(self.background)
 
     @property

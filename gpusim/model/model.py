@@ -32,7 +32,7 @@ STEP_NUMBERS = 2**31  # shaders count steps modulo this
 
 
 class Clock(NamedTuple):
-    """All that a step's randomness may depend on."""
+    """The seed and the step count, which are all that a step's randomness may depend on."""
 
     seed: int
     steps: int  # taken so far
@@ -127,7 +127,7 @@ class Stepper(Drawable):
 
     @abstractmethod
     def tables(self) -> State:
-        """Those of `read` that are tables, at no cost."""
+        """Copy the arrays that are tables, which reads nothing from a GPU."""
 
     @abstractmethod
     def largest(self, name: str) -> int:
@@ -137,7 +137,7 @@ class Stepper(Drawable):
     def measure(self) -> Work[dict[str, float]]: ...
 
     def blow_ups(self) -> list[StepError | None]:
-        """For each world. This and the next three methods assume one, unless overridden."""
+        """Give each world's blow-up, if any. This and the next three methods assume one world."""
         try:
             self.check()
             self.raise_failure()

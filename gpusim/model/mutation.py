@@ -24,7 +24,7 @@ def mutated_numbers(
     strength: float,
     kept: Collection[str] = NEVER_MUTATED,
 ) -> dict[str, Any]:
-    """Each number that can have either sign is shifted, and any other is scaled.
+    """Change the numbers at random. One that can have either sign is shifted, and any other scaled.
 
     Scaling suits a preset in any units, and leaves off what a 0 has turned off.
     """
@@ -38,7 +38,7 @@ def mutated_numbers(
 
 
 def mutated_number(value: float, declared: Param, deviations: float) -> float:
-    """To three digits. A change that would pass a limit goes the other way."""
+    """Change one number, to three digits. A change that would pass a limit goes the other way."""
     assert declared.least is not None and declared.most is not None
     low, high = declared.slider or (declared.least, declared.most)
     if declared.least < 0 < declared.most:

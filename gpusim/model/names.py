@@ -21,7 +21,7 @@ def names_of(params: Any) -> tuple[str, ...]:
 
 @lru_cache(maxsize=8)
 def split_names(text: str) -> tuple[str, ...]:
-    """At commas. A name that holds one stands in double quotes, as in a table."""
+    """Split names at commas. One that holds a comma stands in double quotes, as in a table."""
     try:
         (names,) = csv.reader([" ".join(text.splitlines())], skipinitialspace=True)
     except csv.Error as error:

@@ -51,7 +51,7 @@ def hex_color(srgb: Iterable[float]) -> str:
 
 @lru_cache(maxsize=64)
 def srgb_palette(name: str) -> NDArray[np.float64]:
-    """`PALETTE_SAMPLES` evenly spaced colors, from 0 to 1."""
+    """Give `PALETTE_SAMPLES` evenly spaced colors of a palette, in sRGB from 0 to 1."""
     import cmap
 
     listed = PALETTES.get(name, name)
@@ -68,7 +68,10 @@ def srgb_palette(name: str) -> NDArray[np.float64]:
 
 
 def linear_palette(name: str, *, ink: bool) -> NDArray[np.float64]:
-    """As ink, our own palettes are darkened where they are too pale to show on white."""
+    """Give a palette in linear light.
+
+    As ink, our own are darkened where they are too pale for white.
+    """
     colors = linear_light(srgb_palette(name))
     if ink and name in PALETTES:
         # Dimming alone would turn a pale color gray; a power deepens its hue first.

@@ -117,7 +117,7 @@ class Params(BaseModel):
         return [name for name in self.declared() if self.applies(name)]
 
     def changes_from(self, other: "Params") -> dict[str, Any]:
-        """Its values that `other` doesn't share."""
+        """Give the values in which these differ from `other`."""
         theirs = vars(other)
         return {name: value for name, value in vars(self).items() if value != theirs[name]}
 
@@ -131,10 +131,10 @@ def known_keys(
     kind: str,
     misplaced: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
-    """`values` under the known names, in any letter case. Unknown or repeated keys are refused.
+    """Put `values` under the known names, from any letter case.
 
-    `misplaced` says where misplaced keys belong, for which the nearest name would be bad advice:
-    `speed` for `seed` changes the rule.
+    Unknown or repeated keys are refused. `misplaced` says where misplaced keys belong, for which
+    the nearest name would be bad advice: `speed` for `seed` changes the rule.
     """
     if not isinstance(values, Mapping):
         raise GpusimError(f"expected a table of {kind} names and values: {reprlib.repr(values)}")

@@ -41,11 +41,11 @@ class Column:
         return np.ndarray((self.rows, self.width), self.dtype, data, offset, strides)
 
     def from_row(self, row: int) -> Column:
-        """As many rows, that much farther on in the buffer."""
+        """Give a column of as many rows, which begins that much farther on in the buffer."""
         return replace(self, offset=self.offset + row * self.stride)
 
     def bindings(self, name: str) -> dict[str, Any]:
-        """For a `FIELD` of that name in `store/field.glsl`."""
+        """Give the bindings of a `FIELD` of that name in `store/field.glsl`."""
         size = self.dtype.itemsize
         return {name: self.buffer, f"{name}_layout": (self.offset // size, self.stride // size)}
 
@@ -54,7 +54,7 @@ Values: TypeAlias = Column | NDArray[Any]
 
 
 def on_cpu(values: Values) -> NDArray[Any]:
-    """In the shape that the state has. This waits for the GPU."""
+    """Give values as numpy's, in the shape that the state has. This waits for the GPU."""
     if not isinstance(values, Column):
         return values
     return values.read()[:, 0] if values.width == 1 else values.read()
@@ -79,7 +79,7 @@ class Frame:
 
     @property
     def torus_uniforms(self) -> dict[str, Any]:
-        """Those of `render/torus.glsl`."""
+        """The uniforms of `render/torus.glsl`."""
         sides = (*(self.torus or ()), 0, 0, 0)[:3]
         return {"torus": sides, "per_torus": tuple(side and 1 / side for side in sides)}
 
@@ -180,5 +180,5 @@ class Picture:
     earlier: Callable[[float], Picture] | None = None
 
     def positions(self) -> NDArray[Any] | None:
-        """Where the particles are drawn, if they lie in row order. This waits for the GPU."""
+        """Read where the particles are drawn, if they lie in row order. This waits for the GPU."""
         return None if self.particles is None or self.rows is not None else on_cpu(self.particles)

@@ -22,7 +22,7 @@ ERASER = 0.1
 
 
 def framing(position: Values, radius: float, look: Look, *, is_3d: bool = False) -> Frame:
-    """`radius` around the origin or, to follow them, around four fifths of the bodies.
+    """Frame `radius` around the origin or, to follow them, around four fifths of the bodies.
 
     A followed frame changes in coarse steps, so that the camera mostly rests.
     """
@@ -39,7 +39,7 @@ def framing(position: Values, radius: float, look: Look, *, is_3d: bool = False)
 
 
 def cycling(color: Values, look: Look, steps: int) -> Shade:
-    """Each body's own color, drifting around the palette."""
+    """Shade each body by its own color, which drifts around the palette."""
     turns = steps / (look.steps_per_frame * FRAME_RATE * CYCLE_SECONDS)
     return Shade(color, shift=turns % 1, cyclic=True)
 

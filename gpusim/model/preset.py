@@ -50,7 +50,7 @@ class Preset:
 
     @classmethod
     def of(cls, name: str, model: Model[Any]) -> Self:
-        """All of a model's defaults."""
+        """Make the preset that holds all of a model's defaults."""
         look = Look(color_by=model.colorings[0])
         bare = cls(name, model, model.params(), look, model.title, model.description)
         return bare.with_overrides(look=model.look) if model.look else bare
@@ -164,13 +164,16 @@ class Preset:
         return {}, {}
 
     def at_start(self) -> Self:
-        """With the values that its keys give to step 0."""
+        """Give the preset with the values that its keyframes set at step 0."""
         if not self.keys.at_start:
             return self
         return self._with_keyed(self.keys.at_start)
 
     def checked_keys(self, keys: Keyframes) -> Keyframes:
-        """With values of the right types. Each key has to hold with what the others leave."""
+        """Check keyframes, and give their values the right types.
+
+        Each has to hold beside the others.
+        """
         checked, values = [], dict(keys.at_start)
         for key in keys:
             values |= key.values
@@ -200,7 +203,7 @@ class Preset:
         return keyed
 
     def state_with_edits(self, state: State, edits: State) -> State:
-        """`state` under `edits`. Arrays that no longer fit start as the model says."""
+        """Apply `edits` to `state`. Arrays that no longer fit start as the model says."""
         arrays = self.model.arrays
         lengths = axis_lengths(arrays, edits)
         whole = checked_arrays(arrays, arrays_that_fit(arrays, state, lengths)) | edits

@@ -7,7 +7,7 @@ def valid_unicode(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """With a space in place of each line break and each other control character."""
+    """Put a space in place of each line break and each other control character."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 

@@ -34,7 +34,7 @@ def in_one_slice(function: Callable[[], T]) -> Work[T]:
 
 
 def in_thread(function: Callable[[], T]) -> Work[T]:
-    """For a function that can't pause. It must change nothing, as its result may go unused."""
+    """Run a function that can't pause in a thread. It must change nothing, as it may go unused."""
     outcome: Future[T] = Future()
 
     def run() -> None:

@@ -9,7 +9,7 @@ from gpusim import Param, ParticleModel
 
 
 def bell(x, middle, width):
-    """Its height and its slope."""
+    """Give a bell curve's height and slope."""
     height = np.exp(-(((x - middle) / width) ** 2))
     return height, -2 * (x - middle) / width**2 * height
 

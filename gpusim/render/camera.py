@@ -52,7 +52,7 @@ class Camera:
 
     @cached_property
     def uniforms(self) -> dict[str, Any]:
-        """Those of `camera.glsl`, `plane.glsl` and `torus.glsl`. Equal ones see the same."""
+        """The uniforms of `camera.glsl`, `plane.glsl` and `torus.glsl`. Equal ones see the same."""
         middle = np.array(self.frame.center)
         return self.frame.torus_uniforms | {
             "camera": _by_columns(self.matrix),

@@ -29,7 +29,7 @@ def strip(
     captions: Sequence[str],
     theme: Theme,
 ) -> NDArray[np.uint8]:
-    """As (height, width, 3). The captions share the width evenly."""
+    """Draw a strip of charts as (height, width, 3). The captions share the width evenly."""
     width, height = (side * SUPERSAMPLE for side in size)
     em = max(min(height / LINES_OF_TEXT, width / 70), 1)
     image = Image.new("RGB", (width, height), theme.card)

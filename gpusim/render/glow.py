@@ -25,7 +25,7 @@ class Glow:
         self._blur = ScreenPass(device, "render/blur.frag")
 
     def run(self, light: dict[str, Any], camera: Camera, *, trails: bool) -> dict[str, Any]:
-        """From the bindings of `render/light.glsl`, those of the halo in `tonemap.frag`."""
+        """Blur the light of `render/light.glsl`, and give the halo's bindings for the tone map."""
         context, levels, spread = self._device.context, self._pyramid(0), (1.0, 1.0)
         context.disable(moderngl.BLEND)
         shrink = ScreenPass(self._device, "render/shrink.frag", TRAILS=trails)

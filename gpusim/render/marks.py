@@ -96,7 +96,7 @@ class Marks:
 
     @property
     def _half_torus(self) -> Any:
-        """No line between nearest images is longer."""
+        """Half the sides of the torus, which no line between nearest images exceeds."""
         return np.array(self.camera.frame.torus or 0) / 2
 
     def _discs(

@@ -23,7 +23,7 @@ class Membranes:
         self._density: Target | None = None
 
     def draw(self, picture: Picture, marks: Marks, scene: Target) -> None:
-        """Under additive blending."""
+        """Draw the membranes, under additive blending."""
         camera, look = marks.camera, marks.look
         layers = (layer for layer in picture.layers if isinstance(layer, Points) and not layer.soft)
         if (points := next(layers, None)) is None or not len(points.position):
@@ -55,7 +55,10 @@ class Membranes:
 
 
 def _level(points: Points, radius: float, camera: Camera, look: Look) -> float:
-    """Each particle adds (1 - d^2 / radius^2)^2, whose integral is pi radius^2 / 3."""
+    """Choose the density at which a membrane lies.
+
+    Each particle adds (1 - d^2 / radius^2)^2, whose integral is pi radius^2 / 3.
+    """
     area = 4 * math.prod(camera.frame.half_size)
     even = len(points.position) * math.pi * radius**2 / 3 / area
     return max(look.membrane_level * even, MIN_LEVEL)

@@ -16,7 +16,10 @@ TEXTURE_WIDTH = 4096
 
 
 class Moment:
-    """Where a picture's particles were, or its board. Use it inside `with device:`."""
+    """The places of a picture's particles, or its board, at one time.
+
+    Use it inside `with device:`.
+    """
 
     def __init__(self, device: Device) -> None:
         self._device, self._count = device, 0

@@ -51,6 +51,6 @@ def inputs_of(device: Device, points: Points, look: Look) -> PointInputs:
 
 
 def recorded_inputs(points: Points, attributes: dict[str, Column]) -> PointInputs:
-    """For rows that `render/record.vert` wrote from such points."""
+    """Give the inputs for rows that `render/record.vert` wrote from such points."""
     defines = dict.fromkeys(_SWITCHES.split(), 0) | {"RECORDED": 1, "SOFT": points.soft}
     return PointInputs(attributes, {"diameter": points.diameter}, defines)

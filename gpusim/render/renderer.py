@@ -52,7 +52,10 @@ class Renderer:
     """
 
     def __init__(self, device: Device, size: tuple[int, int], *, part_of: int = 1) -> None:
-        """`part_of` such pictures lie side by side, and glow as one picture would."""
+        """Make targets of that size.
+
+        `part_of` such pictures lie side by side, and glow as one would.
+        """
         self.device, self.size, self._part_of = device, checked_size(size), part_of
         self._partner: Renderer | None = None
         self._framing: Frame | None = None  # of the renderer whose partner this is
@@ -188,7 +191,7 @@ class Renderer:
         return self.accumulated_later(look, alpha)
 
     def accumulated_later(self, look: Look, alpha: bool | None) -> Callable[[], NDArray[np.uint8]]:
-        """`image_later` of the light that was gathered last."""
+        """Begin to fetch the image of the light that was gathered last."""
         has_alpha = look.transparent if alpha is None else alpha
         self.tonemap(self._output.framebuffer, alpha=has_alpha and look.transparent)
         readback = self._readbacks.pop() if self._readbacks else self.device.new_readback()
@@ -220,7 +223,7 @@ class Renderer:
         return width * look.supersample, height * look.supersample
 
     def _prepare(self, picture: Picture, look: Look) -> bool:
-        """True if the trails are now seen in another way."""
+        """Set up the camera and the targets, and tell whether the trails' view has changed."""
         samples = self._samples(look)
         if self._scene is None or self._scene.size != samples:
             self._scene, self._nearest = Target(self.device, samples), None

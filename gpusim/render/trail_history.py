@@ -109,7 +109,7 @@ class Track:
 
 
 class TrailHistory:
-    """Use it inside `with device:`."""
+    """The earlier marks of a run, in world units. Use it inside `with device:`."""
 
     def __init__(self, device: Device, step: int) -> None:
         self.device, self.step, self.clock = device, step, 0.0
@@ -164,7 +164,7 @@ class TrailHistory:
         return found
 
     def restore(self, arrays: State) -> None:
-        """From checked `arrays`."""
+        """Take over the trails of checked `arrays`."""
         for name, rows in arrays.items():
             index, _, kind = name.partition(".")
             if kind in KINDS:

@@ -40,7 +40,7 @@ class Trails:
 
     @property
     def bindings(self) -> dict[str, Any]:
-        """Those of `render/light.glsl`."""
+        """The bindings of `render/light.glsl`."""
         scale = OPACITY * math.exp(self._applied - self.history.clock)
         return {"trails": self._target.texture, "trail_scale": scale}
 
@@ -128,7 +128,7 @@ class Trails:
 
 
 def _draw_track(track: Track, row: int, points: Points, marks: Marks) -> None:
-    """`points` are those of the present, which give lines their width."""
+    """Draw a track's past. `points` are those of the present, which give lines their width."""
     if points.streak is not None and track.kind == "streaks":
         points = replace(points, diameter=points.streak.width)
     parts = [(row, track.end, 0)] if track.kind == "discs" else track.stretches_from(row)

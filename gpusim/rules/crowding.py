@@ -56,7 +56,7 @@ class Lattice:
         return np.stack(np.meshgrid(across, down), axis=-1).reshape(-1, 2)
 
     def crowded_tiles(self, position: Floats) -> Indices:
-        """Those of `all_tiles` that enough particles reach for a point in them to be crowded."""
+        """List the tiles that enough particles reach for a point in them to be crowded."""
         columns, rows = self.size
         reached = [
             (y * columns + x)[in_x & in_y]
@@ -72,7 +72,7 @@ class Lattice:
     def _tiles_reached(
         self, coordinate: Floats, points: int
     ) -> list[tuple[Indices, NDArray[np.bool_]]]:
-        """Along one axis: up to three tiles for each particle, and whether each counts."""
+        """List up to three tiles along one axis for each particle, and whether each counts."""
         # One point more on each side, since across the edge of a torus points are under 1 apart.
         first = np.floor(coordinate).astype(np.int64) - self._reach
         last = first + 2 * self._reach + 1

@@ -100,7 +100,7 @@ def _largest(values: NDArray[np.generic]) -> float:
 
 
 def _errors(misses: dict[str, Floats], bounds: "Bounds") -> Floats:
-    """For each particle, its largest miss as a share of its bound."""
+    """Give each particle's largest miss as a share of its bound."""
     shares = [np.where(miss == 0, 0, miss / bounds.allowed(name)) for name, miss in misses.items()]
     return np.nan_to_num(np.hstack(shares), nan=np.inf, posinf=np.inf).max(axis=1)
 
@@ -136,7 +136,7 @@ class Bounds:
         return allowed if period is None else allowed + 2 * ULP * (found.size + period)
 
     def _without_jump(self, node: Node, found: Interval) -> Interval:
-        """These two span their whole range where they may jump."""
+        """Narrow `arctan2` or a remainder, which span their whole range where they may jump."""
         span = 2 * np.pi if node.op == "arctan2" else self._argument(node, node.args[1]).size
         return choose(found.width >= span, Interval(found.low, found.low), found)
 
@@ -187,7 +187,10 @@ class Bounds:
         return found.map(lambda end: np.broadcast_to(end, (len(end), node.width)))
 
     def _offset(self) -> Interval:
-        """Across an edge it is as coarse as the world. Half way round it may point either way."""
+        """Bound an offset.
+
+        Across an edge it is as coarse as the world; half way round it may flip.
+        """
         batch, torus = self._batch, self._scales.periods.get("position")
         offset, position = batch.pairs.offset, batch.state["position"]
         found = _point(offset).rounded()

@@ -29,7 +29,7 @@ def model_in_file(path: Path) -> RuleModel:
 
 
 def model_in_class(cls: type[ParticleModel]) -> RuleModel:
-    """Its digest is that of its file if it has one, so that either opens what the other saved."""
+    """Make a class's model. Its digest is its file's, so that either opens what the other saved."""
     functions = [f for base in cls.__mro__ for f in vars(base).values() if inspect.isfunction(f)]
     code = functions[0].__code__
     digest = _digest(cls, "".join(linecache.getlines(code.co_filename)))
@@ -58,7 +58,7 @@ def _unpickled(shown: str, path: Path, data: bytes, digest: str) -> RuleModel:
 
 
 def _run(shown: str, path: Path, data: bytes) -> tuple[type[ParticleModel], SourceLine, str]:
-    """As `python FILE` would, but that its `__name__` is not `__main__`."""
+    """Run a file as `python FILE` would, but that its `__name__` is not `__main__`."""
     module = ModuleType(f"_gpusim_model_{fingerprint(path)}")
     module.__file__, sys.modules[module.__name__] = str(path), module
     imported = set(sys.modules)
@@ -104,5 +104,5 @@ def _place_of(cls: type, file: str, otherwise: int) -> SourceLine:
 
 
 def _digest(cls: type[ParticleModel], text: str) -> str:
-    """Of its file's text, and of what it takes from elsewhere, such as a module beside it."""
+    """Hash a class's file, and what it takes from elsewhere, such as a module beside it."""
     return fingerprint(text, cls, [table.values for table in declared_by(cls, Table).values()])

@@ -29,7 +29,7 @@ def _power(base: Any, exponent: Any) -> Any:
 
 
 def _hypot(x: Any, y: Any) -> Any:
-    """With no square that could overflow or underflow."""
+    """Give a hypotenuse with no square that could overflow or underflow."""
     small, large = np.minimum(abs(x), abs(y)), np.maximum(abs(x), abs(y))
     return large * np.sqrt(1 + np.square(small / np.where(large > 0, large, 1)))
 

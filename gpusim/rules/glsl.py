@@ -68,7 +68,7 @@ def _type(kind: str, width: int) -> str:
 
 
 def _bare(expression: str) -> str:
-    """Only an operator's expression begins with a parenthesis, and its last one closes that."""
+    """Strip an expression's outer parentheses. Only an operator's begins with one."""
     return (
         expression[1:-1] if expression.startswith("(") and expression.endswith(")") else expression
     )
@@ -184,7 +184,7 @@ class _Writer:
                 continue
             expression = self._entry(node, lines) if node.op == "entry" else self._expression(node)
             if name := self._variable_for(node, expression):
-                qualifier, kind = "precise " * bool(node.args), _type(node.kind, node.width)
+                qualifier, kind = "precise " if node.args else "", _type(node.kind, node.width)
                 lines.append(f"{qualifier}{kind} {name} = {_bare(expression)};")
             self._text[node] = name or expression
         return lines
@@ -293,7 +293,7 @@ class _Writer:
         ]
 
     def _field(self, name: str, whose: str) -> str:
-        whose = EACH * (whose == "own") + whose
+        whose = f"{EACH}own" if whose == "own" else whose
         for record, vectors in vectors_of(self._rule).items():
             for index, vector in enumerate(vectors):
                 held = whose if record == "particles" else f"{record}_of({whose}_slot, {index})"

@@ -34,7 +34,7 @@ ROWS_PER_UNROLLED = 128  # of all pairs: so many rows for each particle that a t
 
 
 class RulePasses(Passes[RuleParams]):
-    """Each rule has a subclass, which `passes_for` makes."""
+    """The passes of a rule. Each rule has a subclass, which `passes_for` makes."""
 
     may_stop = True
     rule: ClassVar[Rule]
@@ -261,7 +261,7 @@ def _refuse_lost_constants(graph: Graph) -> None:
 
 
 def _indices(rule: Rule, params: RuleParams) -> set[tuple[str, int, str]]:
-    """Each table, axis and array that picks an entry along that axis."""
+    """List each table, axis and unchanging array that picks an entry along that axis."""
     graphs = traced(rule, params), traced_tally(rule, params)
     steady = rule.arrays.keys() - graphs[0].outputs.keys()
     return {(n.data, axis, name) for g in graphs for n, axis, name in g.indices if name in steady}

@@ -14,7 +14,10 @@ REDUCTIONS = ("sum", "min", "max", "bounded_sum")
 
 @dataclass(eq=False)
 class Node:
-    """`data` is an array's or a table's name, a constant's value, or a component's number."""
+    """One operation.
+
+    `data` is an array's or a table's name, a constant, or a component's number.
+    """
 
     op: str
     args: tuple[Node, ...]
@@ -80,7 +83,10 @@ class Graph:
 
 
 def needed_for(results: Iterable[Node], *, in_loop: bool = False) -> list[Node]:
-    """In an order in which they can be computed. `in_loop` keeps to those of each neighbor."""
+    """List the nodes that results need, in an order to compute.
+
+    `in_loop` keeps to each neighbor's.
+    """
     found: set[Node] = set()
     waiting = list(results)
     while waiting:

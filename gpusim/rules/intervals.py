@@ -42,7 +42,7 @@ class Interval(NamedTuple):
         return Interval(low, high)
 
     def rounded(self) -> "Interval":
-        """After one operation that float32 rounds correctly."""
+        """Widen by one operation that float32 rounds correctly."""
         return choose(is_exact(self), self, self.widened(1))
 
 
@@ -88,7 +88,7 @@ def _dot(a: Interval, b: Interval) -> Interval:
 
 
 def _wave(function: np.ufunc, x: Interval) -> Interval:
-    """No slope is above 1. A large angle also loses digits when it is reduced to a quarter turn."""
+    """Bound a sine or cosine. No slope is above 1, and a large angle loses digits when reduced."""
     error = x.width + TRIGONOMETRY + np.where(x.size < 2**15, 1e-3, 1) * ULP * x.size
     return Interval(function(x.low) - error, function(x.low) + error)
 
@@ -110,7 +110,7 @@ def _power(base: Interval, exponent: Interval) -> Interval:
 
 
 def _remainder(a: Interval, b: Interval) -> Interval:
-    """Where the quotient may round to either of two whole numbers, anything up to `b`."""
+    """Bound a remainder. Where the quotient may round either way, it is anything up to `b`."""
     exact = Interval(*[np.remainder(a.low, b.low)] * 2)
     error = 2 * ULP * (a.size + b.size) + a.width + np.abs(a.low / b.low) * b.width + b.width
     near, whole = exact.widened(0, error), hull(*b, np.zeros(1)).widened(0, error)

@@ -21,7 +21,10 @@ Vector = list[Field]  # up to four components
 
 @lru_cache(maxsize=32)
 def vectors_of(rule: Rule) -> dict[str, list[Vector]]:
-    """By record. What neighbors read comes first, so that one fetch often brings all of it."""
+    """Pack the arrays into each record's vectors.
+
+    What neighbors read comes first, for one fetch.
+    """
     graph = traced(rule, rule.defaults)
     read, indices = graph.read_by("other"), {name for _, _, name in graph.indices}
     fields = [

@@ -61,7 +61,10 @@ def place_of_attribute(owner: SourceLine, name: str) -> SourceLine:
 
 @contextmanager
 def reporting(fallback: SourceLine) -> Iterator[None]:
-    """For a block that runs the user's code. `fallback` is named if none of it had begun."""
+    """Report any error of a block that runs the user's code.
+
+    `fallback` is named if none had begun.
+    """
     try:
         yield
     except (ModelError, MemoryError):

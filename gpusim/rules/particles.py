@@ -15,7 +15,7 @@ LEAST_BOUND = 1e-20  # of a bounded sum, whose terms are divided by it
 
 
 class Source(Protocol):
-    """Where a step's values come from: a trace, or the arrays of a state."""
+    """Supplies a step's values: a trace, or the arrays of a state."""
 
     def own(self, name: str) -> Value: ...
 
@@ -31,7 +31,10 @@ class Source(Protocol):
         """A value as it is, or a constant as a value."""
 
     def reduce(self, how: str, value: Value) -> Value:
-        """`how` is sum, min or max. With no neighbor that gives 0, or the far end of the range."""
+        """Take the sum, min or max over the neighbors.
+
+        With none, that is 0 or the far end of the range.
+        """
 
     def bounded_sum(self, value: Value, most: Value) -> Value:
         """The sum of floats of at most that size. It is NaN if any reaches twice that."""
@@ -39,11 +42,11 @@ class Source(Protocol):
     def entry(self, table: str, indices: tuple[Value, ...]) -> Value: ...
 
     def extreme(self, table: str, how: str) -> Value:
-        """`how` is min or max, of all its entries."""
+        """Give the min or max of all of a table's entries."""
 
 
 class _Particle:
-    """Its arrays are attributes. `particle["name"]` reaches one whose name is no such word."""
+    """A particle, whose arrays are attributes. `particle["name"]` reaches one of any name."""
 
     def __init__(self, source: Source, arrays: Mapping[str, Array], *, wraps: bool) -> None:
         vars(self).update(_source=source, _arrays=arrays, _wraps=wraps)
@@ -84,7 +87,7 @@ class Me(_Particle):
         return self._source.random()
 
     def normal(self, loc: Any = 0, scale: Any = 1) -> Value:
-        """By the method of Box and Muller (1958)."""
+        """Draw a normal number, by the method of Box and Muller (1958)."""
         size = np.sqrt(2 * abs(np.log(1 - self._source.random())))
         return loc + scale * size * np.cos(math.tau * self._source.random())
 
@@ -105,11 +108,14 @@ class Near(_Particle):
         return self.sum(1)
 
     def random(self) -> Value:
-        """As `Me.random`, with a number of its own for each neighbor."""
+        """Draw a uniform number of its own for each neighbor."""
         return self._source.pair_random()
 
     def sum(self, value: Any, where: Any = None, most: Any = None) -> Value:
-        """With `most`, a bound on the terms, they add up in fixed point, which is faster."""
+        """Add up over the neighbors.
+
+        `most`, a bound on the terms, allows a faster sum in fixed point.
+        """
         if most is None:
             return self._reduce("sum", value, where)
         source: Source = self._source

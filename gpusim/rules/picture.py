@@ -179,7 +179,7 @@ def _middle(points: np.ndarray, torus: tuple[float, ...] | None) -> np.ndarray:
 
 
 def _range(rule: Rule, graph: Graph, name: str, world: Drawable) -> tuple[float, float]:
-    """From a sample, which is read seldom because that waits for the GPU."""
+    """Find the range of the colors from a sample, read seldom as that waits for the GPU."""
     steps = world.steps if name in graph.outputs else 0
     key = world.particle_count.bit_length(), steps.bit_length(), steps // STEPS_PER_SAMPLE
     last = _samples.setdefault(world, {}).get(name)

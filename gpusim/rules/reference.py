@@ -170,7 +170,10 @@ class ParticleBatch:
 
 
 class Numbers(Value):
-    """`data` has a column for each component, and for a constant a single row."""
+    """A value of the reference.
+
+    `data` has a column for each component, and for a constant one row.
+    """
 
     def __init__(
         self, batch: ParticleBatch, data: NDArray[Any], *, per_neighbor: bool = False
@@ -224,7 +227,7 @@ def looked_up(table: NDArray[Any], indices: Sequence[NDArray[Any]]) -> NDArray[n
 
 
 def _cross(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
-    """Of two vectors in a plane, the component out of it."""
+    """Take a cross product. For vectors in a plane, that is the component out of it."""
     if a.shape[1] == 3:
         return np.cross(a, b)
     return np.cross(np.pad(a, ((0, 0), (0, 1))), np.pad(b, ((0, 0), (0, 1))))[:, 2]

@@ -25,7 +25,7 @@ RuleParams: TypeAlias = Any  # of the class that `params_class` makes
 
 
 class Space(NamedTuple):
-    """Where a rule's particles live, under some parameters."""
+    """The space in which a rule's particles live, under some parameters."""
 
     sides: tuple[float, ...]
     boundary: str  # wrap, open or walls

@@ -36,7 +36,7 @@ class Value(NDArrayOperatorsMixin, ABC):
 
     @abstractmethod
     def function(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Value:
-        """One of `where`, `dot`, `cross`, `norm` and `stack`, over a value's components."""
+        """Apply `where`, `dot`, `cross`, `norm` or `stack` over a value's components."""
 
     @abstractmethod
     def component(self, index: int) -> Value: ...
@@ -194,7 +194,7 @@ def unsupported(name: str, how: str = "") -> GpusimError:
 
 
 def _dot(a: Any, b: Any) -> Any:
-    """One of the two may be a constant matrix."""
+    """Take a dot product, in which one of the two may be a constant matrix."""
     if not isinstance(a, Value) and np.ndim(a) == 2:
         return vector(*(_dot(row, b) for row in a))
     if not isinstance(b, Value) and np.ndim(b) == 2:
@@ -203,7 +203,7 @@ def _dot(a: Any, b: Any) -> Any:
 
 
 def _over_components(name: str, a: Value, axis: int | None = None) -> Any:
-    """Of a neighbor's vector, only `axis=-1` makes clear that the neighbors are not meant."""
+    """Reduce a vector's components. For a neighbor's, only `axis=-1` shows that these are meant."""
     if a.width == 1 or axis not in (-1, None) or (a.per_neighbor and axis is None):
         raise GpusimError(
             f"write near.{name}(value) for the {name} over the neighbors; np.{name}(value, "

@@ -25,7 +25,7 @@ class Start(NamedTuple):
 
     @classmethod
     def from_read(cls, preset: Preset, state: State, steps: int) -> Self:
-        """From arrays in the types that a stepper or a file holds them in."""
+        """Make a start from arrays in the types that a stepper or a file holds them in."""
         return cls(preset, in_declared_types(preset.model.arrays, state), steps)
 
     def stepper(self, backend: Backend) -> Stepper:
@@ -43,9 +43,10 @@ def batch_key(backend: Backend, start: Start) -> Hashable | None:
 
 
 class Batch:
-    """Any runs, each with the bits that it has alone. Use it inside `backend.active()`.
+    """Steps any runs together, each with the bits that it has alone.
 
-    One that blows up leaves the others as they are. Keys are not followed.
+    Use it inside `backend.active()`. One that blows up leaves the others as they are. Keys are not
+    followed.
     """
 
     def __init__(
@@ -54,7 +55,7 @@ class Batch:
         starts: Sequence[Start],
         keys: Sequence[Hashable | None] | None = None,
     ) -> None:
-        """`keys` are those of `batch_key`, if they are at hand."""
+        """Group the runs by their `batch_key`, which `keys` gives if they are at hand."""
         self.presets = [start.preset for start in starts]
         groups: dict[Hashable, list[int]] = defaultdict(list)
         for index, key in enumerate(keys or [batch_key(backend, start) for start in starts]):
@@ -80,11 +81,11 @@ class Batch:
         return self._worlds[run].steps
 
     def blow_ups(self) -> list[StepError | None]:
-        """This waits for the GPU."""
+        """Give each run's blow-up, if any. This waits for the GPU."""
         return self._by_run(lambda stepper: stepper.blow_ups())
 
     def states(self) -> list[State | None]:
-        """None for a run that has blown up."""
+        """Read each run's state, or None for one that has blown up."""
         finite = [blow_up is None for blow_up in self.blow_ups()]
         states = self._by_run(lambda stepper: [{}] if stepper.failure else stepper.read_worlds())
         return [
@@ -92,14 +93,20 @@ class Batch:
         ]
 
     def measure(self) -> Work[list[dict[str, float]]]:
-        """After `blow_ups`. The measures of a run that has blown up mean nothing."""
+        """Measure each run, after `blow_ups`.
+
+        The measures of one that has blown up mean nothing.
+        """
         found: dict[Stepper, list[dict[str, float]]] = {}
         for stepper in self._steppers:
             found[stepper] = [{}] if stepper.failure else (yield from stepper.measure_worlds())
         return self._by_run(found.__getitem__)
 
     def picture(self, run: int) -> Picture:
-        """It holds until the next step. A run that steps alone may raise that it has blown up."""
+        """Give a run's picture, which holds until the next step.
+
+        A lone run may raise its blow-up.
+        """
         preset, drawn = self.presets[run], self._worlds[run]
         clock = Clock(preset.seed, drawn.steps)
         return preset.model.picture(preset.params, preset.look, drawn, clock)

@@ -13,7 +13,7 @@ from gpusim.model.picture import Frame
 
 
 def nudged(model: Model[Any], state: State, frame: Frame) -> tuple[State, str]:
-    """One particle moved along x, or one cell flipped, and the words for that.
+    """Move one particle along x, or flip one cell, and give the words for that.
 
     It is the one nearest to the middle or, in a growing cluster, the newest.
     """

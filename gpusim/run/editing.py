@@ -35,7 +35,10 @@ class Outcome(NamedTuple):
 def apply_edit(
     preset: Preset, get_stepper: Callable[[], Stepper], edit: Edit, chosen: frozenset[str] | None
 ) -> Outcome:
-    """`chosen` are the parameters that the user has set, or None for a replay, which is quiet."""
+    """Check and apply an edit.
+
+    `chosen` are the parameters that the user has set; None for a replay.
+    """
     kind = {Add: "add", Remove: "remove", Assign: "state"}.get(type(edit), "brush")
     if isinstance(edit, Stroke):
         if (brush := preset.brush) is None:
@@ -198,6 +201,7 @@ def _checked_rows(rows: Any, count: int) -> np.ndarray:
             raise GpusimError(f"the mask has {entries}, for {counted(count, 'particle')}")
         return np.flatnonzero(given)
     with np.errstate(invalid="ignore"):
-        for row in given[~((given % 1 == 0) & (given >= -count) & (given < count))][:1]:
-            raise GpusimError(f"there is no row {row}; the run has {counted(count, 'particle')}")
+        strays = given[~((given % 1 == 0) & (given >= -count) & (given < count))]
+    if len(strays):
+        raise GpusimError(f"there is no row {strays[0]}; the run has {counted(count, 'particle')}")
     return given.astype(np.intp)

@@ -40,7 +40,10 @@ class Generation(NamedTuple):
 
 
 class Exploration:
-    """Use it inside `backend.active()`. All worlds have the run's seed, so only rules differ."""
+    """Mutations of a run, all with its seed, so only rules differ.
+
+    Use it inside `backend.active()`.
+    """
 
     def __init__(
         self, sim: Simulation, random: np.random.Generator, count: int = WORLDS, strength: float = 1
@@ -63,7 +66,7 @@ class Exploration:
         return self._generations[-1].parent
 
     def breed(self, index: int) -> None:
-        """That world stays, and mutations of it replace the others."""
+        """Keep that world, and replace the others with mutations of it."""
         self._breed(self.presets[index], index, len(self.presets))
 
     def breed_again(self, grids_on: int = 0) -> None:
@@ -85,7 +88,10 @@ class Exploration:
         self._begin([self._start(preset, len(self.presets)) for preset in self.presets])
 
     def set_look(self, look: Look) -> None:
-        """All but the camera. A scaled world lies elsewhere, so it is seen whole."""
+        """Take over a look, all but the camera.
+
+        A scaled world lies elsewhere, so it is seen whole.
+        """
         own = self._first.look
         camera = {name: getattr(own, name) for name in CAMERA}
         if "width" in self._scaling(len(self.batch)):
@@ -180,7 +186,7 @@ class Exploration:
 
 
 def is_dead(model: Model[Any], state: State, frame: Frame) -> bool:
-    """No cell lives, or nearly all particles have merged or left the view."""
+    """Whether no cell lives, or nearly all particles have merged or left the view."""
     if not model.particle_arrays:
         return not any(state[name].any() for name in model.cell_arrays)
     offsets = np.abs(state["position"][:, :2] - frame.center[:2])
@@ -200,7 +206,7 @@ def is_frozen(model: Model[Any], before: State, now: State, frame: Frame) -> boo
 
 
 def _present_preset(sim: Simulation) -> Preset:
-    """With its tables, and without keys on the rule. What was put into an empty start stays."""
+    """Give the run's preset with its tables and hand-made start, and no keyframes on the rule."""
     preset = sim.run.preset.with_overrides(state=sim.run.tables | sim.run.preset.state)
     on_the_rule = {name for name in preset.keys.at_start if name[0] != "look"}
     preset = replace(preset, keys=preset.keys.without(on_the_rule))

@@ -26,7 +26,7 @@ class Forecast:
     """
 
     def __init__(self, sim: Simulation, stroke: Stroke, seconds: float) -> None:
-        """For that many seconds of play after a stroke that adds a particle."""
+        """Look that many seconds of play past a stroke that adds a particle."""
         self.points: list[NDArray[np.float64]] = []  # as seen from the look's viewpoint
         self.ends = False  # the particle is absorbed, or the run blows up, after the last point
         self.stride = math.ceil(FRAMES_PER_POINT * sim.look.steps_per_frame)  # steps

@@ -31,7 +31,7 @@ def with_key_at(history: History, step: int, middle: tuple[float, ...]) -> Histo
 
 
 def with_key_moved(history: History, step: int, to: int | None) -> History:
-    """To None deletes it."""
+    """Move a keyframe to another step, or with None delete it."""
     others = [key for key in history.keys if key.step != step]
     if any(key.step == to for key in others):
         raise GpusimError(f"There is a key at step {to:,} already")
@@ -56,7 +56,7 @@ def _with_keys(history: History, keys: list[Keyframe]) -> History:
 
 
 def _values_at(history: History, step: int) -> Changes:
-    """All that a key can set."""
+    """Give all that a keyframe can set, as it is at that step."""
     start = history.start
     preset, declared = start.preset, start.preset.params.declared()
     values: Changes = {("params", n): v for n, v in preset.params if not declared[n].restarts}
@@ -69,7 +69,7 @@ def _values_at(history: History, step: int) -> Changes:
 
 
 def _centered(values: Changes, middle: tuple[float, ...]) -> Changes:
-    """Only a center that is set can glide."""
+    """Give the look a center, since only one that is set can glide."""
     if values.get(("look", "center"), middle) is None:
         return values | {("look", "center"): middle}
     return values

@@ -51,7 +51,7 @@ class Recorded:
 def notebook_html(
     preset: Preset, steps: int, render: Callable[[tuple[int, int]], NDArray[np.uint8]]
 ) -> str:
-    """Where no picture can be drawn, the reason stands in its place."""
+    """Show a run in a notebook. Where no picture can be drawn, the reason stands in its place."""
     title = escape(preset.title or preset.name)
     try:
         picture = f'<img alt="{title}" src="data:image/png;base64,{_png(render(PICTURE_SIZE))}">'

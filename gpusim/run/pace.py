@@ -9,7 +9,7 @@ MAX_PACE_SAMPLES = 4096  # of one glide
 
 
 class Pace:
-    """When each step of a history is shown, in frames from its start, up to the step `last`."""
+    """Tells in which frame each step of a history is shown, up to the step `last`."""
 
     def __init__(self, history: History, last: int) -> None:
         first = history.start.place.step

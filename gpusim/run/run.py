@@ -81,7 +81,10 @@ class Run:
 
     @classmethod
     def started(cls, backend: Backend, preset: Preset, first: State | None = None) -> Self:
-        """At step 0. `first` is the state of `preset.at_start()`, if that is at hand."""
+        """Begin a run at step 0.
+
+        `first` is the state of `preset.at_start()`, if that is at hand.
+        """
         preset = preset.at_start()
         run = cls(backend, preset, preset.first_state() if first is None else first, 0)
         run.history.seeded = True
@@ -106,7 +109,7 @@ class Run:
 
     @classmethod
     def restored(cls, backend: Backend, history: History, step: int) -> Self:
-        """At the last checkpoint up to that step."""
+        """Make a run at a history's last checkpoint up to that step."""
         checkpoint = history.checkpoint_before(HistoryPoint(step))
         look = history.look_at(checkpoint.place)
         preset = replace(checkpoint.preset, look=look, keys=history.keys)
@@ -329,7 +332,7 @@ class Run:
         return Bookmark(self.backend, history.with_checkpoints(last), steps)
 
     def usable(self) -> "Run":
-        """This run, or if it is in the middle of a step or has blown up, its last checkpoint."""
+        """Give this run or, within a step or after a blow-up, one at its last checkpoint."""
         if not (self.stepper.busy or self.settled_stepper().failure):
             return self
         return Run.restored(*self.bookmark())

@@ -6,14 +6,14 @@ from gpusim.render.trail_history import TrailHistory
 
 
 class RunTrails:
-    """They hold for the step at which they were last drawn, and any earlier one."""
+    """A run's trails, which hold for the step of their last drawing, and any earlier one."""
 
     def __init__(self, stored: State | None = None, step: int = 0) -> None:
         self._stored, self._step = stored or {}, step  # until there is a device to put them on
         self._history: TrailHistory | None = None
 
     def at(self, step: int, device: Device) -> TrailHistory | None:
-        """Those that lead to that step, unless some steps were taken without drawing."""
+        """Give the trails that lead to that step, unless some steps were taken without drawing."""
         if self._stored:
             self._history = TrailHistory(device, self._step)
             self._history.restore(self._stored)

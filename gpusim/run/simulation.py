@@ -110,7 +110,7 @@ class Simulation:
 
     @property
     def step_range(self) -> range:
-        """From the earliest step that `seek` can reach, to the farthest that was reached."""
+        """The steps from the earliest that `seek` can reach, to the farthest that was reached."""
         with self.run.backend.active():
             self.run.settled_stepper()
             return range(self.run.history.start.place.step, self.run.history.end + 1)
@@ -130,7 +130,7 @@ class Simulation:
         return columns_of(self._preset.model, self.params, self.state)
 
     def orbits(self, primary: int | str | None = None) -> dict[str, NDArray[Any]]:
-        """Each body's elements as columns: about that row or name, or else its own primary."""
+        """Give each body's elements as columns: about that row or name, or else its own primary."""
         if (orbits := self._preset.model.orbits) is None:
             raise GpusimError(f"{self._preset.model.name} has no orbits; gravity has")
         state = self.state

@@ -30,7 +30,10 @@ def scaled_params(preset: Preset, factor: float) -> dict[str, Any]:
 def fitted_to_device(
     open_run: Callable[..., Simulation], size: tuple[int, int], known: dict[object, float]
 ) -> Simulation:
-    """`open_run(look, **params)` at its best size. `known` keeps the factors that were found."""
+    """Open a run at its best size, by `open_run(look, **params)`.
+
+    `known` keeps the factors found.
+    """
     sim = open_run({})
     preset, key = sim.run.preset, (sim.run.preset.name, size)
     particles = preset.model.scalable_count(preset.params)
@@ -76,7 +79,7 @@ def _has_own_start(preset: Preset) -> bool:
 
 
 def _seconds_per_frame(sim: Simulation, size: tuple[int, int]) -> float:
-    """Without the passes over the whole picture, which cost the same for any count."""
+    """Time a frame, without the passes over the whole picture, whose cost no count changes."""
     with sim, sim.run.backend.active(), sim.run.backend.drawing_device() as device:
         sim.set(look={"glow": 0, "membrane": 0})
         playback, renderer, times = Playback(sim), Renderer(device, size), []

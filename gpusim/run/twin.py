@@ -30,7 +30,7 @@ TIME_SHARE = 0.1  # the most that the distance may take of a window's time
 
 
 def checked_kind(kind: object) -> Kind:
-    """As people type it: `nudge`, `cpu` or `NAME=VALUE`."""
+    """Read the kind of a twin as people type it: `nudge`, `cpu` or `NAME=VALUE`."""
     if isinstance(kind, str):
         name, equals, value = (part.strip() for part in kind.partition("="))
         if equals and name:
@@ -45,7 +45,7 @@ def checked_kind(kind: object) -> Kind:
 
 
 class Twin:
-    """It forks from `leader` at the present step, or at step 0 for a parameter of the start.
+    """A second run, forked from `leader` at the present step, or at 0 for a parameter of the start.
 
     It forks again if the leader goes back before that step, or its earlier history changes.
     """
@@ -79,7 +79,7 @@ class Twin:
 
     @property
     def captions(self) -> tuple[str, str]:
-        """Of the leader's picture and of the twin's."""
+        """The captions of the leader's picture and of the twin's."""
         first, second = self._captions
         for name, value in self._params.items():
             own = getattr(self.leader.params, name)
@@ -87,7 +87,7 @@ class Twin:
         return first, f"{second}: {self.failure}" if self.failure else second
 
     def follow_edits(self) -> None:
-        """Before the leader steps. `sim` may be another run afterwards."""
+        """Take over the leader's edits, before it steps. `sim` may be another run afterwards."""
         history = self.leader.run.history
         if (now := (history, self.leader.run.revision)) != self._followed:
             if _up_to(history, self._forked_at).first_difference(self._shared) <= self.first_step:
@@ -97,7 +97,10 @@ class Twin:
             self._followed = now
 
     def follow_steps(self) -> None:
-        """After the leader has stepped, or gone back. `sim` may be another run afterwards."""
+        """Catch up with the leader's steps, forward or back.
+
+        `sim` may be another run afterwards.
+        """
         if self.leader.steps < self.first_step:
             self._fork_again()
         elif self.leader.steps < self._failed_at:
@@ -140,7 +143,7 @@ class Twin:
             _add(self.errors, clock.steps + 1, difference.ratio)
 
     def measure_distance(self) -> None:
-        """In a window, only as often as it can afford."""
+        """Sample the distance between the runs; in a window, only as often as it can afford."""
         leader, started = self.leader, time.perf_counter()
         if leader.steps in self.distances or started < self._due:
             return
@@ -172,7 +175,10 @@ class Twin:
         start = self.leader.run.history.start
         if start.place.step:
             (name,) = self._params
-            raise GpusimError(f"this run's start is past, so {name} can't differ")
+            raise GpusimError(
+                f"{name} sets the starting state, and this run's history begins at step "
+                f"{start.place.step:,}; restart it first"
+            )
         self._captions = "", ""
         return Run.started(
             self.leader.run.backend, start.preset.with_overrides(params=self._params)
@@ -206,7 +212,7 @@ class Twin:
             self.failure, self._failed_at = str(refusal), -1
 
     def _take_edits(self) -> None:
-        """All of the leader's keys and later edits, but for those of the parameter that differs."""
+        """Take the leader's keyframes and later edits, but for the parameter that differs."""
         history, old = self.leader.run.history, self.sim.run.history
         entries = [e for e in history.entries if e.changes_run and e.place > self._forked_at]
         names: set[Name] = {("params", name) for name in self._params}

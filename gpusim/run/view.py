@@ -19,7 +19,10 @@ GAP = 2  # pixels between the two pictures
 
 
 class View:
-    """Use it inside `with device:`. `renderer` draws the run, and its partner the twin."""
+    """Draws a run by `renderer`, and its twin by that one's partner.
+
+    Use it inside `with device:`.
+    """
 
     def __init__(self, device: Device, size: tuple[int, int], *, split: bool = False) -> None:
         self.size, self.split = checked_size(size), split
@@ -29,7 +32,7 @@ class View:
         self.renderer = Renderer(device, pane)
 
     def fitted(self, size: tuple[int, int], playback: Playback) -> "View":
-        """This view, or another of that size and for that playback, with these trails."""
+        """Give this view, or another of that size and for that playback, with these trails."""
         split = playback.twin is not None
         if (size, split) == (self.size, self.split):
             return self
@@ -42,7 +45,7 @@ class View:
         return self.size[0] - self.renderer.size[0]
 
     def accumulate_twin(self, playback: Playback) -> None:
-        """One that has blown up keeps its last picture."""
+        """Gather the twin's light. One that has blown up keeps its last picture."""
         if self.split and (follower := playback.follower) is not None and playback.twin:
             try:
                 self.renderer.partner().accumulate(follower.picture(), playback.sim.look)
@@ -79,7 +82,7 @@ class View:
     def image_later(
         self, playback: Playback, alpha: bool | None = None
     ) -> Callable[[], NDArray[np.uint8]]:
-        """As `Renderer.image_later`."""
+        """Begin to fetch the image, and give the function that finishes that."""
         look, twin = playback.sim.look, playback.twin
         first = self.renderer.image_later(playback.picture(), look, alpha)
         if not self.split or twin is None:

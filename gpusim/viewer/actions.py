@@ -28,7 +28,7 @@ class ActionQueue:
         return bool(self._requests)
 
     def add(self, action: Callable[[], object], *, anytime: bool = False) -> None:
-        """`anytime` says that the action leaves the run's state alone, and so needn't wait."""
+        """Queue an action. With `anytime` it leaves the run's state alone, and so needn't wait."""
         self._requests.append((action, anytime))
 
     def run(self, stepping: Callable[[], bool] = lambda: False) -> None:

@@ -56,7 +56,7 @@ class Aids:
         return list(annotations.shapes(sim.params, look, state, self._first[1]))
 
     def _count(self, measures: tuple[str, ...]) -> Work[None]:
-        """On every picture, unless that would slow the run. A run at rest is always up to date."""
+        """Take the readout's counts for each picture, unless that would slow a playing run."""
         player, started = self._player, time.perf_counter()
         moment = *player.edits, player.sim.steps
         is_new = self._counted is None or self._counted[0] != player.starts
@@ -67,7 +67,7 @@ class Aids:
         self._count_due = started + (time.perf_counter() - started) / TIME_SHARE
 
     def draw_readout(self, covered: float) -> None:
-        """At the top right, under a twin's charts."""
+        """Draw the readout at the top right, under a twin's charts."""
         if not self.readings:
             return
         top = self._canvas.corner[1] / imgui.get_io().display_framebuffer_scale.y

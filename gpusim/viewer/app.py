@@ -37,7 +37,10 @@ class Viewer:
         *,
         fits: bool = False,
     ) -> None:
-        """`first` opens the first run, which only the player may hold on to."""
+        """Set up the window's loop.
+
+        `first` opens the first run, which only the player may hold on to.
+        """
         opener = Opener(backend)
         player = Player(first(opener), opener if window.device.has_compute else Opener("cpu"))
         player.each_frame = each_frame
@@ -57,7 +60,7 @@ class Viewer:
         return self._work is not None
 
     def run(self, stopped: Callable[[], bool], *, fullscreen: bool = False) -> None:
-        """Until the user quits or `stopped()`. However it ends, no video or edit is lost."""
+        """Play until the user quits or `stopped()`. However it ends, no video or edit is lost."""
         self.window.visible = True
         if fullscreen:
             self.window.toggle_fullscreen()

@@ -36,7 +36,7 @@ def delete(path: Path) -> None:
 
 
 class Autosave:
-    """One file for the run on show, which is locked while this window may write to it."""
+    """Keeps one file for the run on show, which is locked while this window may write to it."""
 
     def __init__(self) -> None:
         self._unsaved, self._due, self._delay = False, math.inf, DELAY

@@ -27,7 +27,7 @@ class Canvas:
 
     @property
     def corner(self) -> tuple[int, int]:
-        """Where the picture begins: farther left beside the panel, or under a twin's charts."""
+        """The picture's first pixel: farther left beside the panel, or under a twin's charts."""
         return (0, self.view.strip_height) if self.view.split else (-(self.covered // 2), 0)
 
     def in_picture(self, x: float, y: float) -> tuple[float, float]:

@@ -81,7 +81,7 @@ def next_arrows(player: Player) -> None:
 
 
 def toggle_viewpoint(workspace: Workspace) -> None:
-    """To the picked body, or else back to rest."""
+    """View from the picked body, or else from rest again."""
     player, picked = workspace.player, workspace.selection.viewpoint
     if player.run.preset.model.viewpoints is None:
         raise GpusimError(f"{player.run.preset.model.name} has no view from a body")

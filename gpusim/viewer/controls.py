@@ -23,14 +23,14 @@ Change = Callable[[str, Any, bool], None]
 
 
 class Controls:
-    """Checks nothing: whatever is typed goes to the parameter's own checks, which say why not."""
+    """The panel's rows for parameters. Whatever is typed goes to the parameter's own checks."""
 
     def __init__(self) -> None:
         self._dragged: Any = None  # the value under the active slider, once it has moved
         self._held: dict[str, tuple[float, float]] = {}  # that slider's name and range
 
     def rows(self, values: Params, names: Iterable[str], change: Change) -> None:
-        """Those that do nothing under the other values are left out."""
+        """Draw a row for each parameter that has any effect under the other values."""
         for name in names:
             if values.applies(name):
                 self.row(values, name, change)
@@ -80,7 +80,7 @@ class Controls:
 
 
 def label(name: str, explanation: str) -> None:
-    """Begins a row."""
+    """Begin a row with a label and its tooltip."""
     imgui.align_text_to_frame_padding()
     imgui.text(name)
     tooltip(explanation)
@@ -124,7 +124,7 @@ def _stops(low: float, high: float) -> NDArray[np.float64]:
 
 
 def _rounded(value: Any, declared: Param) -> float:
-    """To three digits, within the limits."""
+    """Round a slider's value to three digits, within the limits."""
     short = float(np.clip(float(f"{value:.3g}"), declared.least, declared.most))
     return round(short) if type(declared.default) is int else short
 
@@ -137,4 +137,5 @@ def _text(value: Any) -> str:
 
 def _explanation(declared: Param) -> str:
     unit = f" ({declared.unit})" if declared.unit else ""
-    return f"{declared.meaning}{unit}." + " Changing it restarts the run." * declared.restarts
+    note = " Changing it restarts the run." if declared.restarts else ""
+    return f"{declared.meaning}{unit}.{note}"

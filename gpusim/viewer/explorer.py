@@ -66,7 +66,7 @@ class _Tile:
 
 class Explorer:
     def __init__(self, device: Device, player: Player, like: Exploration | None = None) -> None:
-        """With the grid and the strength of an earlier exploration, if one is given."""
+        """Begin to explore, with the grid and the strength of any earlier exploration."""
         self._device, self._player, self.opened = device, player, player.opened
         settings = () if like is None else (len(like.presets), like.strength)
         with player.run.backend.active():
@@ -187,7 +187,7 @@ class Explorer:
 
 
 def _caption(text: str, corner: ImVec2, end: ImVec2, theme: Theme) -> None:
-    """At the top of a tile."""
+    """Draw a caption at the top of a tile."""
     draw, margin = imgui.get_background_draw_list(), ImVec2(em(0.4), em(0.15))
     room = max(end.x - corner.x - 2 * margin.x, em())
     size = imgui.calc_text_size(text, wrap_width=room)

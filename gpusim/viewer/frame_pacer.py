@@ -25,7 +25,7 @@ class FramePacer:
 
     @property
     def pictures_per_second(self) -> float:
-        """Those that showed something new, over about the last second."""
+        """The rate of pictures that showed something new, over about the last second."""
         times = self._played_at
         return (len(times) - 1) / (times[-1] - times[0] or 1)
 

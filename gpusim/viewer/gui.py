@@ -107,7 +107,7 @@ def is_largest_text() -> bool:
 
 
 def _largest_text(width: float, height: float) -> float:
-    """In pixels."""
+    """Give the largest size of text that suits a window, in pixels."""
     return max(min(width / MIN_WINDOW_SIZE[0], height / MIN_WINDOW_SIZE[1]), 13)
 
 
@@ -145,7 +145,7 @@ def paragraph(text: str, width: float = 0, tint: ImVec4 | None = None, size: flo
 
 
 def _text_room() -> float:
-    """Where text has to wrap, so that its card stays in the window and beside the panel."""
+    """Give the width at which text wraps, so that its card fits beside the panel."""
     width = imgui.get_state_storage().get_float(_CARD_ROOM, imgui.get_io().display_size.x)
     return max(width - em(3 * MARGIN), em(8))
 

@@ -170,7 +170,7 @@ def _number(name: str, typed: str) -> float:
 
 
 def _nearest_to(pixel: NDArray[np.float64], points: NDArray[Any], camera: Camera) -> NDArray[Any]:
-    """On a flat torus, their images that are nearest to the pointer."""
+    """Give the points' images on a flat torus that are nearest to the pointer."""
     if camera.frame.is_3d:
         return camera.nearest_images(points)
     pointed = camera.to_world((pixel[0], pixel[1]))

@@ -162,7 +162,7 @@ BY_NAME = {name: key for group in KEYS.values() for key in group for name in key
 
 
 def tool_keys(preset: Preset) -> list[Key]:
-    """Those that do something in this model."""
+    """List the tools' keys that do something in this model."""
     model, brush = preset.model, preset.brush
     has = {"A": "velocity_arrows" in model.aids, "G": model.viewpoints, "X": brush and brush.clear}
     return [key for key in KEYS["Tools"] if has.get(key.names[0], brush and brush.stamps())]
@@ -201,7 +201,10 @@ def key_named(workspace: Workspace, name: str) -> Key | None:
 
 
 def press(workspace: Workspace, name: str) -> None:
-    """It is looked up at its turn, since an earlier key may open or leave the explorer."""
+    """Act on a key.
+
+    It is looked up at its turn, as an earlier one may open or leave the explorer.
+    """
 
     def act() -> None:
         if (key := key_named(workspace, name)) is not None:

@@ -47,7 +47,7 @@ def open_entry(workspace: Workspace, entry: LibraryEntry) -> None:
 
 
 def save_as(workspace: Workspace, name: str, suffix: str) -> None:
-    """If the file exists, the library asks first."""
+    """Save the run under a name. If the file exists, the library asks first."""
     path = named_path(name, suffix, _suffixes(workspace))
     if not os.path.lexists(path):
         save_to(workspace, path, overwrite=False)

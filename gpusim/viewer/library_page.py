@@ -111,7 +111,7 @@ class LibraryPage:
             self._add(partial(save_as, self._workspace, library.name, FORMATS[library.format]))
 
     def _question(self, library: Library, theme: Theme) -> None:
-        """Only a click replaces the file, so that a second Enter can't."""
+        """Ask before replacing a file. Only a click does it, so that a second Enter can't."""
         assert library.replacing is not None
         if imgui.button("Replace it"):
             self._add(partial(save_to, self._workspace, library.replacing, overwrite=True))
@@ -207,7 +207,7 @@ class LibraryPage:
         if entry is None:
             return
         if entry.kind != "bundled":
-            notice = "Opening it runs this program: " * (entry.kind == "model")
+            notice = "Opening it runs this program: " if entry.kind == "model" else ""
             paragraph(f"{notice}{entry.path}")
         paragraph(entry.description, tint=color(theme.text))
 
@@ -253,7 +253,7 @@ def _labels(entry: LibraryEntry) -> tuple[str, str]:
 
 
 def _shortened(text: str, width: float) -> str:
-    """With its middle left out, since names often differ only in a number at the end."""
+    """Leave out a text's middle, since names often differ only in a number at the end."""
     kept, shown = len(text), text
     while kept > 2 and imgui.calc_text_size(shown).x > width:
         kept = min(kept - 2, 80)

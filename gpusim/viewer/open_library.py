@@ -12,7 +12,7 @@ FORMATS = {"Snapshot": ".npz", "Preset": ".toml", "Picture": ".png"}
 
 
 class Library:
-    """It lives from opening to closing. Files are listed in a thread, as a disk may be slow."""
+    """The library while it is open. Files are listed in a thread, as a disk may be slow."""
 
     def __init__(self, device: Device, *, saving: bool) -> None:
         self.thumbnails = Thumbnails(device)

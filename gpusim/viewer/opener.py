@@ -31,7 +31,10 @@ class Opener:
         look: Mapping[str, Any] | None = None,
         **arguments: Any,
     ) -> Simulation:
-        """With a picture's size to fit to, the world is as large as the device can play."""
+        """Open a run.
+
+        With a picture's size to fit to, the world is as large as the device can play.
+        """
 
         def open_run(more_look: Mapping[str, Any], /, **params: Any) -> Simulation:
             whole_look = {**more_look, **(look or {})}
@@ -48,7 +51,7 @@ class FileWatcher:
         self._taken = self._stamp()
 
     def changed(self) -> bool:
-        """True once for each save, when the file has come to rest."""
+        """Tell once for each save that the file has changed, when it has come to rest."""
         stamp = self._stamp()
         if stamp is None or stamp == self._taken or abs(time.time() - stamp[0]) < SETTLE_SECONDS:
             return False

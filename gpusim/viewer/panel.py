@@ -195,7 +195,7 @@ _SECTION_FLAGS = (
 
 
 def stamps(workspace: Workspace, theme: Theme, buttons: Callable[[dict[str, str]], None]) -> None:
-    """`buttons` makes a row of buttons that press keys."""
+    """Draw the rows for the brush's stamps. `buttons` makes a row of buttons that press keys."""
     brush, keys = workspace.player.run.preset.brush, {}
     if workspace.pointer.stamps.offered:
         workspace.pointer.stamps.draw_palette(theme)

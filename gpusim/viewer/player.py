@@ -37,7 +37,10 @@ class CallbackFailed(BaseException):
 
 
 class Player:
-    """`first` marks the first change of a drag, all of which are one undo."""
+    """Holds the run on show, and makes the user's changes to it undoable.
+
+    `first` marks the first change of a drag, all of which are one undo.
+    """
 
     sim: Simulation
     playback: Playback
@@ -92,12 +95,15 @@ class Player:
         self._adopt(sim, sim.run.preset)
 
     def restart(self, seed: Any = None) -> None:
-        """With the same seed, what was built by hand comes back."""
+        """Return to step 0. With the same seed, what was built by hand comes back."""
         with self._undoable(is_work=False):
             self._reset(seed)
 
     def set_twin(self, kind: object) -> None:
-        """None ends it. A parameter of the start restarts the run, so the two begin together."""
+        """Begin a twin, or with None end it.
+
+        One with another start restarts the run, to begin together.
+        """
         twin = self.playback.twin = None if kind is None else Twin(self.sim, kind)
         if twin is not None and twin.restarts and self.sim.steps:
             self.restart()
@@ -115,7 +121,7 @@ class Player:
     def set_look(
         self, *, first: bool = True, undoable: bool = True, is_work: bool = False, **changes: Any
     ) -> None:
-        """`is_work` marks a value that the user set with care, as opposed to a key's toggle."""
+        """Change the look. `is_work` marks a value that was set with care, and no key's toggle."""
         before = self.sim.look
         if "spin" in changes:  # go on from where the camera has drifted to
             drift = (before.spin - before.with_values(changes).spin) * self.playback.seconds
@@ -135,7 +141,7 @@ class Player:
             self.autosave.edited()
 
     def set_rule(self, changes: dict[str, Any], *, first: bool = True) -> None:
-        """As `Simulation.set`, for parameters and tables. A run that has blown up restarts."""
+        """Change parameters and tables. A run that has blown up restarts."""
         with self._undoable(first=first):
             if self.failure:
                 self._reset()
@@ -308,7 +314,7 @@ class Player:
         self._begin()
 
     def _renew_twin(self, twin: Twin | None) -> None:
-        """For a run that begins anew, or under another rule."""
+        """Fork the twin again, for a run that begins anew or under another rule."""
         self.playback.twin = None
         if twin is None:
             return
@@ -330,5 +336,5 @@ class Player:
 
 
 def turned(angle: float, by: float) -> float:
-    """In degrees, from -180 to 180."""
+    """Add two angles in degrees, to lie from -180 to 180."""
     return (angle + by + 180) % 360 - 180

@@ -34,10 +34,13 @@ Pixels = NDArray[np.float64]
 
 
 class Labels:
-    """Those of one frame. Places are in the window's coordinates."""
+    """Draws one frame's labels so that none covers another.
+
+    Places are in the window's coordinates.
+    """
 
     def __init__(self, plate: int) -> None:
-        """`plate` is the color behind the text."""
+        """Begin with no label. `plate` is the color behind the text."""
         self._plate, self._font = plate, imgui.get_io().fonts.fonts[1]
         self._taken = np.zeros((0, 4))  # left, top, right, bottom
 
@@ -81,7 +84,7 @@ def within_picture(canvas: Canvas) -> Iterator[None]:
 def draw_shapes(
     shapes: Sequence[Shape], canvas: Canvas, theme: Theme, *, wrap: bool = True
 ) -> None:
-    """With `wrap`, each is drawn whole around the image of its first point that is shown."""
+    """Draw shapes. With `wrap`, each lies whole around the shown image of its first point."""
     camera, density = canvas.camera, imgui.get_io().display_framebuffer_scale.x
     scale, placed = camera.pixels_per_unit / density, []
     for shape in shapes:

@@ -32,7 +32,7 @@ class Stamps:
 
     @property
     def held(self) -> Stamp | None:
-        """As it has been turned and flipped. With the pen there is none."""
+        """The held stamp as it has been turned and flipped. With the pen there is none."""
         return None if self.name == PEN else self._cells
 
     def choose(self, name: str) -> None:
@@ -80,7 +80,7 @@ class Stamps:
 
 
 def _thumbnail(cells: Stamp, ink: int) -> None:
-    """In the middle of the last widget."""
+    """Draw a stamp's cells in the middle of the last widget."""
     low, high = (
         np.array(tuple(at)) for at in (imgui.get_item_rect_min(), imgui.get_item_rect_max())
     )

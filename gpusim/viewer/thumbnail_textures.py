@@ -44,7 +44,7 @@ def store_picture(entry: LibraryEntry, renderer: Renderer, look: Look) -> None:
 
 
 def _store(entry: LibraryEntry, jpeg: bytes, quality: int) -> None:
-    """Without a cache that can be written, thumbnails are only made again each time."""
+    """Cache a thumbnail. Where the cache can't be written, it is only made again each time."""
     with suppress(OSError):
         cache_folder().mkdir(parents=True, exist_ok=True)
         _cached(entry, quality).write_bytes(jpeg)
@@ -53,7 +53,7 @@ def _store(entry: LibraryEntry, jpeg: bytes, quality: int) -> None:
 
 
 def can_be_made(entry: LibraryEntry) -> bool:
-    """Not where that would take a user's own model, which runs only when the user picks it."""
+    """Whether a thumbnail needs no user's model, which runs only when the user picks it."""
     if entry.kind in ("picture", "video"):
         return True
     if entry.size > MAX_SNAPSHOT_BYTES:
@@ -62,7 +62,7 @@ def can_be_made(entry: LibraryEntry) -> bool:
 
 
 class Thumbnails:
-    """Those on show come first: a quick draft of each, and then a longer run of each."""
+    """Makes thumbnails, those on show first: a quick draft of each, and then a longer run."""
 
     def __init__(self, device: Device) -> None:
         self._device, self._maker = device, _Maker()
@@ -127,7 +127,7 @@ def _cached(entry: LibraryEntry, quality: int) -> Path:
 
 
 class _Maker:
-    """`jobs/thumbnails.py` as a process, so that no slow or broken file can stop the window."""
+    """Runs `jobs/thumbnails.py` as a process, so that no slow or broken file stops the window."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
@@ -153,7 +153,7 @@ class _Maker:
 
 
 def _started() -> subprocess.Popen[bytes]:
-    """It imports what this process does. `-P` keeps the current folder's files out of that."""
+    """Start the maker with this process's imports. `-P` keeps the current folder's files out."""
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.BELOW_NORMAL_PRIORITY_CLASS | subprocess.CREATE_NO_WINDOW

@@ -30,7 +30,10 @@ class Tour:
 
     @property
     def dim(self) -> float:
-        """From 0, where only the background shows, to 1. Squared, as light is linear."""
+        """The picture's brightness, from 0 for only the background to 1.
+
+        Squared, as light is linear.
+        """
         return max(min(self._age / self._fade, self._left / self._fade, 1), 0) ** 2
 
     def arrive(self) -> None:
@@ -45,7 +48,7 @@ class Tour:
             self._left = min(self._left, LINGER if ended else self._length) - seconds
 
     def captioned(self, preset: Preset) -> Preset:
-        """With the title and the description to show."""
+        """Give the preset with the title and the description to show."""
         return preset
 
 
@@ -53,7 +56,7 @@ class LessonTour(Tour):
     """A user's own stops. While another run is on show, the lesson keeps its place and waits."""
 
     def __init__(self, lesson: Lesson, first: Preset | None = None) -> None:
-        """`first` is the first stop, if that is on show already."""
+        """Begin a lesson. `first` is its first stop, if that is on show already."""
         self.lesson, self.place, self.is_away = lesson, 0, False
         # A stop's run is known by its parameters as it was opened, which an undo brings back.
         self._opened: dict[int, object] = {} if first is None else {0: first.params}
@@ -65,7 +68,10 @@ class LessonTour(Tour):
         return self.lesson.stops[self.place]
 
     def place_after(self, by: int) -> int | None:
-        """None past either end. From another run, going back returns to the stop that was left."""
+        """Find the stop that many on, or None past an end.
+
+        From another run, back is the stop just left.
+        """
         place, count = self.place + (0 if self.is_away and by < 0 else by), len(self.lesson.stops)
         if self.lesson.loop:
             return place % count

@@ -72,7 +72,7 @@ class TwinControls:
 
 
 def _another_value(params: Params, name: str) -> Any:
-    """One that differs visibly, where the declaration suggests one."""
+    """Choose a value that differs visibly, where the declaration suggests one."""
     declared, value = params.declared()[name], getattr(params, name)
     others: list[Any] = [choice for choice in declared.choices if choice != value]
     if declared.kind is bool:

@@ -49,7 +49,10 @@ class UndoStack:
             del self._undo[0]
 
     def undo(self, swap: Callable[[Earlier], Earlier]) -> None:
-        """`swap` goes back to an item, and gives the one that would return from there."""
+        """Undo the last item.
+
+        `swap` goes back to it, and gives the one that would return from there.
+        """
         _move("undo", self._undo, self._redo, swap)
 
     def redo(self, swap: Callable[[Earlier], Earlier]) -> None:

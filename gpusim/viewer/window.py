@@ -85,7 +85,7 @@ class Window(GlfwWindow):
 
     @property
     def monitor_pixels(self) -> tuple[int, int]:
-        """Its size in fullscreen."""
+        """The window's size in fullscreen."""
         width, height = glfw.get_video_mode(self._monitor()).size
         return width, height
 
@@ -118,14 +118,14 @@ class Window(GlfwWindow):
             glfw.poll_events()
 
     def swap_buffers(self) -> None:
-        """Without the polling that moderngl-window adds: the viewer chooses when keys come."""
+        """Show the picture without moderngl-window's polling: the viewer chooses when keys come."""
         glfw.swap_buffers(self._window)
         self._has_swapped = True
 
     def glfw_key_event_callback(
         self, window: Any, key: int, scancode: int, action: int, mods: int
     ) -> None:
-        """In place of moderngl-window's, which keeps Esc and F11 for itself."""
+        """Take a key in place of moderngl-window, which would keep Esc and F11 for itself."""
         if action != glfw.RELEASE:
             self._last_key, self._repeated = key, action == glfw.REPEAT
             self._shift = bool(mods & glfw.MOD_SHIFT)

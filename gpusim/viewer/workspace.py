@@ -34,7 +34,10 @@ MAX_REWIND = 0.5  # seconds, between two pictures
 
 class Workspace:
     def __init__(self, window: Window, player: Player, tour: Tour | None, *, fits: bool) -> None:
-        """With `fits`, presets that are opened by a key or a tour are sized for the device."""
+        """Put the parts together.
+
+        With `fits`, presets that a key or a tour opens are sized for the device.
+        """
         self._fits = fits
         self.window, self.player, self.tour = window, player, tour
         self.first_tour = tour  # a lesson that is opened later gives way to it again
@@ -174,7 +177,10 @@ class Workspace:
         self.player.seek(sim.steps - math.ceil(steps))
 
     def open_offered(self, path: Path) -> None:
-        """Only a model that the user has named in this window is run for it."""
+        """Open an unsaved run.
+
+        Only a model that the user has named in this window is run for it.
+        """
         entry = entry_of(path)
         if entry is None or not entry.needs_model:
             self.open_unsaved(path, None)
@@ -210,7 +216,7 @@ class Workspace:
         self.player.actions.show_message(f"Saved {path}")
 
     def _keep_thumbnail(self, path: Path | None) -> None:
-        """For a file of which the library can't make a thumbnail, the picture on show serves."""
+        """Keep the picture on show as a file's thumbnail, if the library can't make one."""
         entry = path and entry_of(path)
         if entry and not (can_be_made(entry) or self.canvas.behind):
             store_picture(entry, self.canvas.renderer, self.player.sim.look)

@@ -39,7 +39,7 @@ def plot_contact_sheet(
     path: Path,
     signature: str = "gpusim",
 ) -> None:
-    """Two parameters are the x and y axes. A single one fills the sheet row by row."""
+    """Draw a sweep's pictures as a grid. Two parameters are its axes; one fills it row by row."""
     names, (across, down) = plotted_axes(plan), _shape(plan)
     values = [ordered(plan, name) for name in names]
     places = [{value: place for place, value in enumerate(listed)} for listed in values]

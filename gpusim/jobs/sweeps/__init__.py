@@ -88,7 +88,7 @@ def _run(results: SweepResults, missing: list[RunValues], scheduler: Any) -> Ite
             yield outcome
     if drifts:
         run, drift = next(iter(drifts.items()))
-        others = f" and {len(drifts) - 1:,} more (see energy_error)" * (len(drifts) > 1)
+        others = f" and {len(drifts) - 1:,} more (see energy_error)" if len(drifts) > 1 else ""
         warn(f"in the run with {run}{others}: {drift}")
     for name in results.ineffective_axes():
         warn(

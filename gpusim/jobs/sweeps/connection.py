@@ -27,7 +27,7 @@ class Connection:
     client: Any = None
 
     def __init__(self, scheduler: Any) -> None:
-        """From an address, or from a user's client, which is left as it is."""
+        """Connect to an address, or use a user's client, which is left as it is."""
         address, self._security = scheduler, distributed.Security()
         if isinstance(scheduler, distributed.client.Client):
             if scheduler.status != "running":

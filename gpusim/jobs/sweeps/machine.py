@@ -49,7 +49,7 @@ def _next_batch(share: Iterator[list[Outcome]]) -> list[Outcome]:
 
 
 def _device_indices(spec: RunSpec) -> Sequence[int | None]:
-    """Only GPUs of one kind are used: others round differently, and a row wouldn't replay."""
+    """Choose GPUs of one kind. Others round differently, and a row wouldn't replay."""
     gpu = Backend.choose(spec.backend, spec.device).gpu  # a missing device is one refusal, not many
     if gpu is None or spec.device is not None:
         return [spec.device]

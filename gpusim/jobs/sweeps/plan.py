@@ -120,7 +120,10 @@ class Pictures(NamedTuple):
 
 @dataclass(frozen=True)
 class RunSpec:
-    """All that the runs share. It carries a source file along, since a worker won't have it."""
+    """What all runs of a sweep share.
+
+    It carries a source file along, since a worker won't have it.
+    """
 
     source: str
     file: bytes | None

@@ -58,7 +58,7 @@ class SweepResults:
         return [(run, picture) for run, picture in found if picture is not None]
 
     def rows(self) -> list[dict[str, Any]]:
-        """In the grid's order, whatever the order in which they finished."""
+        """List the rows in the grid's order, whatever the order in which they finished."""
         return [row | self._measures[self._key(row)] for row in self._done()]
 
     def last_rows(self) -> list[dict[str, Any]]:

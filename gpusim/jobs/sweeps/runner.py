@@ -70,7 +70,10 @@ class _World(NamedTuple):
 
 
 class Runner:
-    """Once `stopped()`, its work raises `CancelledError` at the end of a slice."""
+    """Takes a sweep's runs on one device.
+
+    Once `stopped()`, its work raises `CancelledError` at the end of a slice.
+    """
 
     def __init__(
         self,
@@ -122,7 +125,7 @@ class Runner:
         return self.together(members[:half]) + self.together(members[half:])
 
     def alone(self, run: RunValues, start: Start | None = None) -> list[Outcome]:
-        """`start` is its step 0, if that has been made already."""
+        """Take one run by itself. `start` is its step 0, if that has been made already."""
         spec = self._spec
         outcomes: list[Outcome] = []
         try:
@@ -200,7 +203,7 @@ class Runner:
         )
 
     def _member(self, run: RunValues) -> Member | None:
-        """None if `Simulation` has to open it: only that follows keys and edits."""
+        """Prepare a run for a batch, or give None if it has keyframes or edits to follow."""
         if self._backend.gpu is None:
             return None
         params = self._spec.keywords(run)
@@ -248,7 +251,7 @@ class Runner:
         return Result(row, measures, backend.device_name, image, drift)
 
     def _image(self, device: Device, picture: Picture, look: Look) -> NDArray[np.uint8]:
-        """In the proportions of its world."""
+        """Draw a run's picture in the proportions of its world."""
         assert self._spec.pictures is not None
         scale = self._spec.pictures.side / max(picture.frame.half_size)
         width, height = (max(round(scale * half), 1) for half in picture.frame.half_size)

@@ -48,7 +48,7 @@ class Provenance:
         return cls(_signature(_as_json(_description(plan))), RELEASE)
 
     def continued(self, done: list[RunValues], new_columns: list[str]) -> Self:
-        """For this release to go on with a table that holds the runs `done`."""
+        """Give the provenance of a table that holds the runs `done`, as this release goes on."""
         made_by = {
             _text(run): release for release, runs in self.other_releases.items() for run in runs
         }
@@ -187,7 +187,10 @@ def _edit_text(entry: Entry) -> str:
 
 
 def _identity(description: dict[str, Any]) -> dict[str, Any]:
-    """All that the rows depend on, under the words for it. The look and the title don't count."""
+    """Pick out all that the rows depend on, under the words for it.
+
+    The look and the title don't count.
+    """
     preset = description["preset"]
     return {
         "the model": preset["model"],
@@ -214,5 +217,5 @@ def _text(value: Any) -> str:
 
 
 def _as_json(values: dict[str, Any]) -> dict[str, Any]:
-    """As they would be read from the file: with lists for tuples."""
+    """Convert values to what would be read from the file, with lists for tuples."""
     return json.loads(json.dumps(values))

@@ -88,7 +88,10 @@ class StoredTable:
 
 
 class StoredRows:
-    """`added_earlier` names the columns that the table gained after its first rows."""
+    """The rows that a sweep's table holds already.
+
+    `added_earlier` names the columns that the table gained after its first rows.
+    """
 
     def __init__(self, path: Path, plan: Plan, added_earlier: Sequence[str]) -> None:
         self._table = table = StoredTable(path, plan.columns)

@@ -107,7 +107,10 @@ class Point(NamedTuple):
 def checked_points(
     vary: object, base: Preset, fixed: Mapping[str, Any], seeds: int, opened: Callable[..., Preset]
 ) -> list[Point]:
-    """`opened(params=..., state=...)` gives the preset of a run, or refuses it."""
+    """Check a list of points.
+
+    `opened(params=..., state=...)` gives the preset of a run, or refuses it.
+    """
     if isinstance(vary, str) or not isinstance(vary, Iterable):
         raise GpusimError(
             f"vary should be a dict of lists or a list of dicts, not {reprlib.repr(vary)}"

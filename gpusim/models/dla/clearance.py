@@ -15,7 +15,10 @@ _NEARNESS = np.maximum(SEARCH_RADIUS**2 - _gap[:, None] ** 2 - _gap**2, 0).astyp
 
 
 class Clearance:
-    """At any level, no disc is nearer than the gap from the walker's cell to an occupied one."""
+    """Bounds a walker's free distance by grids of several sizes.
+
+    At any level, no disc is nearer than the gap from the walker's cell to an occupied one.
+    """
 
     def __init__(self, params: DlaParams, position: Floats) -> None:
         self._half_width = params.half_width

@@ -80,7 +80,7 @@ def _follow_flights(
 def _follow_walks(
     params: DlaParams, state: State, actual: State, clock: Clock, slack: float
 ) -> tuple[State, float, int]:
-    """Each walker must have come to one of the ends that rounding leaves open."""
+    """Check that each walker has come to one of the ends that rounding leaves open."""
     unrounded = reference.walked(params, state, clock)
     expected = reference.settled(params, state, clock, unrounded)
     if _state_error(params, expected, actual) <= slack:

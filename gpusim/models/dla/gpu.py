@@ -110,7 +110,10 @@ class DlaPasses(Passes[DlaParams]):
         return self.measure_on_cpu(measures.measure, steps)
 
     def summary(self, steps: int) -> Summary:
-        """For a picture, from counters that are up to date. This reads three integers."""
+        """Sum up the cluster for a picture, from counters that are up to date.
+
+        This reads three integers.
+        """
         store = self.store
         return store.cached("summary", (steps, store.version), lambda: self._summarized(steps))
 
@@ -129,7 +132,7 @@ class DlaPasses(Passes[DlaParams]):
         return self.store.rows >= self.params.max_discs or extent > self._values["limit"]
 
     def _steps_for_one_group(self) -> int:
-        """Those that fit in one dispatch, or 0 if there are too many walkers for that."""
+        """Count the steps that fit in one dispatch, which is 0 if there are too many walkers."""
         params, profile = self.params, self.device.profile
         walkers = self._most_walkers(STEPS_AHEAD)
         if params.straight or not 0 < walkers <= profile.max_persistent_threads:

@@ -6,7 +6,7 @@ from gpusim.models.dla.world import Rows
 
 
 def climb(parent: Rows, weight: Rows) -> tuple[Rows, Rows]:
-    """Each disc's nucleus, and the sum of `weight` over its ancestors."""
+    """Find each disc's nucleus, and the sum of `weight` over its ancestors."""
     ancestor = np.where(parent < 0, np.arange(len(parent)), parent)
     total = np.where(parent < 0, 0, weight[ancestor])
     while not np.array_equal(farther := ancestor[ancestor], ancestor):
@@ -15,7 +15,10 @@ def climb(parent: Rows, weight: Rows) -> tuple[Rows, Rows]:
 
 
 def longest_path(parent: Rows, tree: Rows, generation: Rows) -> int:
-    """In links. A tree's longest path starts at a deepest disc, and follows its line for a time."""
+    """Count the links of the longest path.
+
+    It starts at a deepest disc, and follows its line a while.
+    """
     deepest = np.zeros(len(parent), np.int64)  # by nucleus: generation and row in one number
     np.maximum.at(deepest, tree, generation.astype(np.int64) * len(parent) + np.arange(len(parent)))
     height, end = np.divmod(deepest, len(parent))

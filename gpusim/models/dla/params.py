@@ -108,7 +108,7 @@ class DlaParams(Params):
 
     @property
     def crowding_in_1024ths(self) -> int:
-        """So that no count of walkers depends on rounding."""
+        """`crowding` as a whole number, so that no count of walkers depends on rounding."""
         return round(self.crowding * 1024)
 
     def walkers_allowed(self, discs: int) -> int:

@@ -42,7 +42,7 @@ def contact_errors(params: DlaParams, discs: Floats, parent: Rows, first_new: in
 
 
 def _flight(params: DlaParams, discs: Points, extent: float, random: Random) -> complex | None:
-    """Where one walker sticks, or None if it is lost."""
+    """Find where one walker sticks, or give None if it is lost."""
     half, rim = params.half_width, extent + LAUNCH_GAP if params.brownian else params.limit + 1
     if params.line:
         walker, facing = complex(random.uniform(-half, half), rim - half), -1j

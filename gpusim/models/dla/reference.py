@@ -60,7 +60,7 @@ def landing(clock: Clock, travel: float) -> int:
 
 
 def walked(params: DlaParams, state: State, clock: Clock) -> Walkers:
-    """Where each walker's step ends: on a disc, after its last move, or where it gives way."""
+    """Find where each walker's step ends: on a disc, after its last move, or where it gives way."""
     cluster, walkers = Cluster(params, state["position"]), in_flight(state)
     trail = []
     for numbers in draws(clock.seed, clock.steps, state["launch"], params.moves_per_step):
@@ -104,7 +104,7 @@ def settled(params: DlaParams, state: State, clock: Clock, ends: Walkers) -> Sta
 
 
 def grown(state: State, place: Floats, parent: Rows, arrival: int) -> State:
-    """With more discs, none of which lands before its parent."""
+    """Add discs to the cluster, none of which lands before its parent."""
     new = {
         "position": place,
         "parent": parent,

@@ -78,9 +78,11 @@ def validate_state(params: DlaParams, state: State) -> State:
     if not 1 <= len(position) <= MAX_DISCS:
         raise GpusimError(f"position has {len(position):,} rows; it should have 1 to {MAX_DISCS:,}")
     _check_places(params, position)
-    for row in np.flatnonzero(parent >= np.arange(len(parent)))[:1]:
+    if (is_later := parent >= np.arange(len(parent))).any():
+        row = is_later.argmax()
         raise GpusimError(f"parent[{row}] = {parent[row]}: it should be an earlier row, or -1")
-    for row in np.flatnonzero((parent >= 0) & (state["arrival"] < state["arrival"][parent]))[:1]:
+    if (is_early := (parent >= 0) & (state["arrival"] < state["arrival"][parent])).any():
+        row = is_early.argmax()
         raise GpusimError(f"arrival[{row}] comes before that of its parent, row {parent[row]}")
     if len(state["launch"]) > MAX_WALKERS:
         raise GpusimError(f"walker has {len(state['launch']):,} rows; the limit is {MAX_WALKERS:,}")
@@ -107,7 +109,8 @@ def has_room(params: DlaParams, state: State, position: Floats) -> NDArray[np.bo
 def _check_places(params: DlaParams, position: Floats) -> None:
     reach = world.reach_of(params, position)
     outside = (reach > params.limit + 1 + TOLERANCE) | (reach < -2 - TOLERANCE)
-    for row in np.flatnonzero(outside)[:1]:
+    if outside.any():
+        row = outside.argmax()
         raise GpusimError(f"position[{row}] lies outside the world of radius = {params.radius:g}")
     # Discs in one cell of side 0.5 overlap. A k-d tree would take long over a heap of them.
     cell = np.floor(2 * position) @ (1, 2**16)

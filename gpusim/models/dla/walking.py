@@ -52,10 +52,10 @@ class Cluster:
         self._rim = world.rim_around(params, discs)
 
     def move(self, walkers: Walkers, numbers: Floats, nudge: Floats | float = 0.0) -> Walkers:
-        """One move each, given (n, 4) random numbers.
+        """Move each walker once, given (n, 4) random numbers.
 
-        Every branch is decided as if the walker stood `nudge` away, which is how `difference`
-        finds the outcomes that depend on rounding.
+        Every branch is decided as if the walker stood `nudge` away, which is how `difference` finds
+        the outcomes that depend on rounding.
         """
         params, flying = self._params, walkers.outcome == FLYING
         seen_from = world.wrapped(params, walkers.position + nudge)
@@ -88,7 +88,7 @@ class Cluster:
         )
 
     def places(self, walkers: Walkers) -> Floats:
-        """Where each walker is, with those that have stuck at their points of contact."""
+        """Give each walker's place, with those that have stuck at their points of contact."""
         facing, touched = world.direction(walkers.heading), self._discs[walkers.outcome.clip(0)]
         at_rest = world.resting_place(self._params, walkers.position, facing, touched)
         return np.where(walkers.outcome[:, None] >= 0, at_rest, walkers.position)
@@ -117,7 +117,7 @@ class Cluster:
         return self._rim / outside
 
     def _returned(self, position: Floats, share: Floats) -> Floats:
-        """Where a Brownian path first meets the rim: the Poisson kernel, by a Moebius map."""
+        """Find where a Brownian path first meets the rim: the Poisson kernel, by a Moebius map."""
         params, u = self._params, np.exp(1j * math.tau * share)
         a = self._closeness(world.reach_of(params, position))
         turn = np.angle((u + a) / (1 + a * u))

@@ -19,9 +19,10 @@ SAMPLES_PER_MODE = 4  # at least, for each k above 0
 
 
 class Curve:
-    """Its `unknowns` are the real and imaginary parts of |k| c_k, which all weigh alike.
+    """A closed curve that bodies share, as a Fourier series.
 
-    Modes that the number of bodies divides would move the center of mass, and are left out.
+    Its `unknowns` are the real and imaginary parts of |k| c_k, which all weigh alike. Modes that
+    the number of bodies divides would move the center of mass, and are left out.
     """
 
     def __init__(self, bodies: int, highest: int) -> None:
@@ -37,7 +38,7 @@ class Curve:
 
     @classmethod
     def through(cls, points: Points, bodies: int, highest: int) -> Self:
-        """From points at even times."""
+        """Fit a curve to points at even times."""
         curve = cls(bodies, highest)
         coefficients = np.fft.fft(points)[curve.modes] / len(points)
         return curve.with_coefficients(coefficients)
@@ -67,7 +68,7 @@ class Curve:
         return waves @ (self.coefficients * (1j * self.modes) ** derivative)
 
     def sampled(self) -> Points:
-        """At even times, finely enough to draw."""
+        """Sample the curve at even times, finely enough to draw."""
         spectrum = np.zeros(max(SAMPLES_PER_MODE * self.highest, 2048), complex)
         spectrum[self.modes] = self.coefficients
         return np.fft.ifft(spectrum, norm="forward")
@@ -89,20 +90,20 @@ class Curve:
         return self.bodies * math.tau * self.mean_lagrangian(self.unknowns)[0]
 
     def at_best_size(self) -> Self:
-        """By the virial theorem, the potential part of the action is then twice the kinetic."""
+        """Scale the curve to the virial theorem: a potential action of twice the kinetic."""
         kinetic = self.unknowns @ self.unknowns / 2
         potential = self.mean_lagrangian(self.unknowns)[0] - kinetic
         return self.with_unknowns(self.unknowns * (potential / (2 * kinetic)) ** (1 / 3))
 
     def mean_lagrangian(self, unknowns: Floats) -> tuple[float, Floats]:
-        """Of one body, and its gradient."""
+        """Give one body's mean Lagrangian, and its gradient."""
         offset = self._offsets(unknowns)
         inverse = 1 / np.abs(offset)
         value = unknowns @ unknowns / 2 + inverse.sum() / (2 * self._samples)
         return float(value), unknowns + self._by_mode((offset * inverse**3).sum(axis=0))
 
     def hessian(self) -> Callable[[Floats], Floats]:
-        """As the function that multiplies by it."""
+        """Give the function that multiplies by the Hessian."""
         offset = self._offsets(self.unknowns)
         inverse = 1 / np.abs(offset)
         cubed, direction = inverse**3, offset * inverse
@@ -115,11 +116,11 @@ class Curve:
         return times
 
     def largest_shift(self, change: Floats) -> float:
-        """Of one body against another, over their distance, if that is added to the unknowns."""
+        """Give a change's largest shift of one body against another, over their distance."""
         return float(np.abs(self._offsets(change) / self._offsets(self.unknowns)).max())
 
     def _offsets(self, unknowns: Floats) -> Points:
-        """From the first body to each other one, at each sampled time."""
+        """Give the offsets from the first body to each other one, at each sampled time."""
         spectrum = np.zeros(self._samples, complex)
         spectrum[self.modes] = unknowns.view(complex) / np.abs(self.modes)
         place = np.fft.ifft(spectrum, norm="forward")

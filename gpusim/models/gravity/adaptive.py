@@ -126,7 +126,7 @@ def _substep(
 
 
 def _accelerations(params: GravityParams, mass: Floats, offset: Floats) -> Floats:
-    """By stage, from offsets by stage, body and source."""
+    """Give the accelerations by stage, from offsets by stage, body and source."""
     squared = _squares(offset) + params.softening**2
     squared[squared == 0] = np.inf
     weight = params.g * mass / (squared * np.sqrt(squared))
@@ -134,7 +134,7 @@ def _accelerations(params: GravityParams, mass: Floats, offset: Floats) -> Float
 
 
 def _offsets(vectors: Floats, sources: Rows | None) -> Floats:
-    """From each body to each of those rows, or to all."""
+    """Give the offsets from each body to each of those rows, or to all."""
     ends = vectors if sources is None else vectors.take(sources, axis=-2)
     return ends[..., None, :, :] - vectors[..., :, None, :]
 
@@ -153,7 +153,7 @@ def _added(total: Pair, term: Floats) -> Pair:
 
 @cache
 def _collocation() -> tuple[Floats, Floats, Floats]:
-    """On 0 to 1: the nodes, their weights, and each one's basis polynomial integrated twice."""
+    """Give the nodes on 0 to 1, their weights, and each one's basis polynomial integrated twice."""
     nodes, weights = legendre.leggauss(STAGES)
     basis = legendre.legvander(nodes, STAGES - 1).T * weights * (np.arange(STAGES) + 0.5)[:, None]
     twice = legendre.legval(nodes, legendre.legint(basis, 2, lbnd=-1)).T

@@ -52,7 +52,7 @@ def forces(params: GravityParams, state: State) -> Floats:
 
 
 def _force_scale(params: GravityParams, *states: State) -> float:
-    """One length per unit of force for all bodies, so that a pair's arrows are equal and opposite.
+    """Choose one length per unit of force, so that a pair's arrows are equal and opposite.
 
     It suits the median of the bodies in view, in the first of the states that has any force.
     """
@@ -66,7 +66,7 @@ def _force_scale(params: GravityParams, *states: State) -> float:
 
 
 def _arrows(state: State, radii: Floats, vectors: Floats, tone: Tone, letter: str) -> list[Shape]:
-    """Their lengths count from the centers, but the part that would hide a body is left out."""
+    """Make arrows whose lengths count from the centers, without the part that would hide a body."""
     position, vectors = state["position"].astype(np.float64), vectors.astype(np.float64)
     hidden = radii / np.maximum(lengths(vectors), 2 * radii)
     ends = np.stack([position + hidden[:, None] * vectors, position + vectors], axis=1)
@@ -86,7 +86,10 @@ def _names(params: GravityParams, look: Look, state: State) -> list[Shape]:
 
 
 def clock(params: GravityParams, steps: int, time: float) -> dict[str, str]:
-    """To the digit that one step changes. Stars get a clock only along with a unit."""
+    """Write the time to the digit that one step changes.
+
+    Stars get a clock only along with a unit.
+    """
     if params.has_stars and not params.time_unit:
         return {}
     decimals = max(-math.floor(math.log10(params.dt)), 0)

@@ -76,5 +76,5 @@ def _times(params: GravityParams, time: float) -> Floats:
 
 
 def _vectors(params: GravityParams, points: Points) -> Floats:
-    """At the same period, lengths go with the cube root of g."""
+    """Scale a curve's points to the run. At the same period, lengths go with the cube root of g."""
     return params.g ** (1 / 3) * np.column_stack([points.real, points.imag, 0 * points.real])

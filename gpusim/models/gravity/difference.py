@@ -40,7 +40,7 @@ def difference(params: GravityParams, before: State, actual: State, clock: Clock
 def _against_shorter_substeps(
     params: GravityParams, before: State, actual: State, clock: Clock
 ) -> Difference:
-    """Both backends run the same code, so this checks that it has converged."""
+    """Check that the adaptive integrator has converged, since both backends run the same code."""
     finer = reference.adaptive_step(params, before, clock, adaptive.SUBSTEP / 2)
     if not np.array_equal(finer["id"], actual["id"]):
         return Difference(math.inf, ADAPTIVE_TOLERANCE)
@@ -56,7 +56,7 @@ def _against_shorter_substeps(
 def _difference(
     params: GravityParams, before: State, state: State, actual: State, clock: Clock
 ) -> Difference:
-    """`state` is `before` after its merges."""
+    """Compare one step with the reference's. `state` is `before` after its merges."""
     tolerance = TOLERANCES[params.precision]
     if not all(np.array_equal(actual[name], state[name]) for name in ("id", "color")):
         return Difference(math.inf, tolerance)

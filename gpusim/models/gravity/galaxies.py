@@ -68,7 +68,7 @@ def collision(params: GravityParams, random: Generator) -> State:
 def _galaxy(
     params: GravityParams, random: Generator, count: int, mass: float, scale: float
 ) -> State:
-    """At rest at the origin, with the central body in the first row."""
+    """Make a galaxy at rest at the origin, with the central body in the first row."""
     radius = _radius_holding(np.sort(random.random(count)))  # in order, lookups are fast
     position, velocity = _orbits(random, radius, params, params.softening / scale)
     position[0] = velocity[0] = 0
@@ -116,7 +116,7 @@ def _orbits(
 
 
 def _balance(radius: Floats, core_share: float, softening: float) -> Balance:
-    """From the pull of the core, and of a smooth disc of rings, at evenly spaced radii."""
+    """Find the balance of the core's pull and of a smooth disc of rings, at evenly spaced radii."""
     radii = np.linspace(0.02, EDGE, 60)
     rings = _radius_holding((np.arange(200) + 0.5) / 200)
     sources = np.outer(rings, np.exp(1j * math.pi * (np.arange(64) + 0.5) / 64)).ravel()

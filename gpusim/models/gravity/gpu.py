@@ -78,7 +78,10 @@ class GravityPasses(Passes[GravityParams]):
         return FEW_STEPS if self.store.most_rows <= FEW else 1
 
     def step(self, steps_before: int, count: int) -> Work[None]:
-        """After merges only the GPU knows whether the bodies are few, so both ways are sent."""
+        """Send the steps.
+
+        After merges only the GPU knows whether the bodies are few, so both ways go.
+        """
         many, look_back = self.store.most_rows > FEW, self.params.look_back(steps_before)
         if self.changes_rows and not steps_before and count > 1:  # the others look back
             yield from self.step(0, 1)
@@ -98,7 +101,10 @@ class GravityPasses(Passes[GravityParams]):
             self._few.run(FEW, look_back=look_back, **values, **self._values)
 
     def measure(self, steps: int) -> Work[list[dict[str, float]]]:
-        """Where float32 can't hold the potential, all pairs are summed in a copy in float64."""
+        """Take the measures.
+
+        Where float32 can't hold the potential, a copy in float64 sums all pairs.
+        """
         store, rules = self.store, self._rules
         if self.params.precision == "float64":
             return (yield from measures(store, rules))

@@ -14,7 +14,7 @@ from gpusim.models.gravity.scales import SINGLE_LENGTHS, SINGLE_SMALLEST
 
 
 def fits_single(store: Store, rules: Sequence[GravityParams]) -> list[bool]:
-    """By world: whether no term m / r is lost in float32. An overflow shows in the sum instead."""
+    """Tell for each world whether float32 keeps every term m / r. An overflow shows in the sum."""
     extremes = Reduce(store, "gravity/extremes", "float32").run().read(len(rules))
     return list(map(_fits_single, rules, extremes.tolist()))
 

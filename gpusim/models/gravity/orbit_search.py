@@ -33,7 +33,7 @@ class Search(NamedTuple):
 
 @lru_cache(maxsize=128)
 def search(bodies: int, seed: int, sketch: str) -> Search:
-    """From a sketch if there is one, perturbed more on each try, and else from random curves."""
+    """Search for an orbit: from a sketch, perturbed more on each try, or from random curves."""
     random, failures = np.random.default_rng(seed), 0
     takes_circle = bool(sketch) or bodies == 2 or random.random() < CIRCLE_CHANCE
     circle: list[Curve] | None = None
@@ -69,7 +69,7 @@ def settled(guess: Curve) -> list[Curve] | None:
 
 
 def exact(curve: Curve) -> Curve | None:
-    """By Newton's method, with more modes until the highest ones no longer count."""
+    """Refine an orbit by Newton's method, with more modes until the highest no longer count."""
     from scipy.sparse.linalg import LinearOperator, minres
 
     while True:
@@ -141,13 +141,13 @@ def _repeats(curve: Curve) -> bool:
 
 
 def _lying_flat(curve: Curve) -> Curve:
-    """With its longest axis along x."""
+    """Turn a curve so that its longest axis lies along x."""
     points = curve.sampled()
     return curve.with_coefficients(curve.coefficients * np.exp(-0.5j * np.angle((points**2).sum())))
 
 
 def evenly_spaced(points: Points, count: int) -> Points:
-    """Along the closed line through them."""
+    """Space `count` points evenly along the closed line through `points`."""
     closed = np.append(points, points[0])
     way = np.append(0, np.cumsum(np.abs(np.diff(closed))))
     return np.interp(np.linspace(0, way[-1], count, endpoint=False), way, closed).astype(complex)

@@ -127,7 +127,7 @@ def orbits(params: GravityParams, state: State, primary: object = None) -> State
 
 
 def _primaries(position: Floats, mass: Floats) -> Rows:
-    """Of the heavier bodies, the one whose tide m / r^3 is strongest. For a moon, its planet."""
+    """Find each body's primary: the heavier body whose tide m / r^3 is strongest there."""
     heaviest = np.argsort(-mass, kind="stable")
     rank, rows, strongest = np.argsort(heaviest), np.full(len(mass), -1), np.zeros(len(mass))
     for block in all_offsets(position, heaviest[:MAX_PRIMARIES]):
@@ -140,7 +140,7 @@ def _primaries(position: Floats, mass: Floats) -> Rows:
 
 
 def _row_of(params: GravityParams, state: State, primary: object) -> int:
-    """From a row or a name. By default it is the heaviest body."""
+    """Find a primary from its row or name. By default it is the heaviest body."""
     count = len(state["mass"])
     if not count:
         raise GpusimError("there is no body to orbit; first add one at a position")
@@ -169,7 +169,7 @@ def _true_anomaly(mean: Floats, e: Floats) -> Floats:
 
 
 def _in_one_turn(angle: Floats, noise: Floats) -> Floats:
-    """From 0 to below 2 pi. An angle that is 0 but for rounding is not turned into 2 pi."""
+    """Bring an angle to lie from 0 to below 2 pi. One that is 0 but for rounding stays 0."""
     turned = angle % math.tau
     return np.where(math.tau - turned < np.minimum(noise, 1e-6), 0, turned)
 

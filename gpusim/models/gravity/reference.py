@@ -109,7 +109,7 @@ def pulls(
 def merged(
     params: GravityParams, state: State, dtype: str = "float64", look_back: float = 0
 ) -> State:
-    """Each body joins the heaviest near it, unless that one has a heavier one near it in turn.
+    """Join each body to the heaviest near it, unless that one has a heavier one near it in turn.
 
     Distances are compared with the merge radius in `dtype`. A path begins `look_back` steps ago.
     """
@@ -151,7 +151,7 @@ def _heaviest_near(params: GravityParams, state: State, dtype: str, look_back: f
 def _within_reach(
     params: GravityParams, offset: Floats, velocity: Floats, look_back: float
 ) -> NDArray[np.bool_]:
-    """For relative positions and velocities, with the axis first."""
+    """Tell which pairs merge, from offsets and velocities with the axis first."""
     d, move = offset * params.merge_scale, velocity * params.scaled_dt
     reach_squared = (params.merge_radius * params.merge_scale) ** 2
     if params.merge_by == "position":

@@ -32,7 +32,7 @@ def start(params: GravityParams, random: Generator, given: State) -> State:
 
 
 def unused(params: GravityParams, given: State) -> tuple[str, ...]:
-    """With no bodies to generate, these only scale the brush, the arrows and the colors."""
+    """Name the parameters that only scale the brush, arrows and colors under given bodies."""
     is_generated = params.count and "position" not in given
     return () if is_generated else ("max_mass", "max_speed", "total_mass", "core_share", "arms")
 

@@ -15,7 +15,7 @@ MAX_LISTED = 50
 
 
 def origin(params: GravityParams, state: State, viewpoint: str) -> State:
-    """`viewpoint` is a name in any letter case, an id as in `3` or `body 3`, or the center."""
+    """Find a viewpoint's motion, from a name, an id as in `3` or `body 3`, or the center."""
     if _plain(viewpoint) == CENTER_OF_MASS:
         return center_of_mass(state)
     rows = np.flatnonzero(np.isin(state["id"], _ids(params, viewpoint)))

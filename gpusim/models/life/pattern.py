@@ -41,7 +41,7 @@ def require_within_limit(what: str, length: int) -> None:
 
 
 def whole_lines(text: str) -> Iterator[str]:
-    """`text` in pieces of about `BATCH` characters that end where lines do."""
+    """Split `text` into pieces of about `BATCH` characters that end where lines do."""
     start = 0
     while start < len(text):
         end = text.find("\n", start + BATCH) + 1 or len(text)
@@ -51,7 +51,7 @@ def whole_lines(text: str) -> Iterator[str]:
 
 @dataclass(frozen=True, eq=False)
 class Pattern:
-    """It holds no cells: `batches` parses them anew. Both boxes are in the runs' coordinates."""
+    """A pattern, whose cells `batches` parses anew. Both boxes are in the runs' coordinates."""
 
     batches: Callable[[], Iterable[Runs]]
     live: Box  # the smallest that holds the runs
@@ -63,7 +63,10 @@ class Pattern:
 
     @classmethod
     def of_runs(cls, batches: Callable[[], Iterable[Runs]]) -> Self:
-        """In the smallest box. The first batch that makes it too large ends the parsing."""
+        """Make a pattern in the smallest box.
+
+        The first batch that makes it too large ends the parsing.
+        """
         live, corners = Box(0, 0, 0, 0), np.zeros((0, 2), np.int64)
         for x, y, length in batches():
             if len(x):
@@ -83,7 +86,7 @@ class Pattern:
         return replace(self, box=self.live)
 
     def placed(self, size: tuple[int, int], corner: tuple[int, int] | None = None) -> Self:
-        """On a board of `size`: with its box at `corner`, or else in the middle."""
+        """Place the pattern on a board of `size`: with its box at `corner`, or in the middle."""
         columns, rows = size
         x, y, width, height = (
             self.box if self.size[0] <= columns and self.size[1] <= rows else self.live

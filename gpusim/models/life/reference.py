@@ -28,7 +28,7 @@ def start(params: LifeParams, random: np.random.Generator, given: State) -> Stat
 
 
 def from_ink(params: LifeParams, ink: Ink, random: np.random.Generator) -> State:
-    """In the middle of the board, with a cell for each pixel if they fit."""
+    """Put a picture in the middle of the board, with a cell for each pixel if they fit."""
     own = as_cells(ink, min(params.height / ink.shape[0], params.width / ink.shape[1]))
     margins = np.subtract((params.height, params.width), own.shape)
     return {
@@ -37,7 +37,7 @@ def from_ink(params: LifeParams, ink: Ink, random: np.random.Generator) -> State
 
 
 def validate_state(params: LifeParams, state: State) -> State:
-    """On the endless plane, the board's outermost cells are dead."""
+    """Fit the cells to the board. On the endless plane, its outermost cells are dead."""
     cells = state["cells"]
     if is_grown(params, cells.shape):
         return {"cells": padded(cells, *(int(not free) for free in plane.margins(cells)))}
@@ -72,6 +72,6 @@ def measure(params: LifeParams, state: State, clock: Clock) -> dict[str, float]:
 
 
 def difference(params: LifeParams, before: State, actual: State, clock: Clock) -> Difference:
-    """Nothing is rounded, so the boards must be equal."""
+    """Require equal boards, since nothing is rounded."""
     same = np.array_equal(actual["cells"], step(params, before, clock)["cells"])
     return Difference(0.0 if same else math.inf, 0.0)

@@ -50,7 +50,7 @@ class Rle(NamedTuple):
         return cls((int(header[1]), int(header[2])), (header[3] or "").strip(), rest)
 
     def pattern(self) -> Pattern:
-        """In the header's box, enlarged where the live cells need it."""
+        """Give the pattern in the header's box, enlarged where the live cells need it."""
         runs, ended, rest = self.body.partition("!")
         if rest and not runs and self.size == (0, 0):
             raise GpusimError("it starts with !, as a .cells file does and RLE does not")
@@ -117,7 +117,7 @@ def _live_runs(runs: str) -> Iterator[Runs]:
 
 
 def _tokens(runs: str) -> tuple[NDArray[np.uint8], Integers]:
-    """Each tag, and the count before it. A count at the end is left out."""
+    """Split runs into each tag and the count before it. A count at the end is left out."""
     if stray := re.search(f"[^0-9${DEAD}{ALIVE}]", runs):
         raise GpusimError(
             f"unexpected {stray[0]!r} in {runs[max(stray.start() - 8, 0) : stray.end() + 8]!r}; "

@@ -61,7 +61,7 @@ def draw(params: LifeParams, settings: PenSettings, stroke: Stroke) -> Paint:
 
 
 def _stamped(params: LifeParams, stamp: Stamp, stroke: Stroke) -> Paint:
-    """Its middle lies under the pointer. It goes on across an edge that wraps, or is cut off."""
+    """Stamp a pattern under the pointer. It goes on across an edge that wraps, or is cut off."""
     cells = np.argwhere(stamp.T) - np.array(stamp.T.shape) // 2 + np.floor(stroke.end[:2])
     if params.boundary == "wrap":
         cells %= params.size
