@@ -134,3 +134,14 @@ class Readout:
 
     clock: Callable[[Any, int, float], Mapping[str, str]]  # from the parameters, step and time
     counts: tuple[str, ...] = ()  # measures that are whole numbers
+
+
+@dataclass(frozen=True)
+class Teaching:
+    """What a model shows beyond its picture. A model may have none of it."""
+
+    annotations: Annotations | None = None
+    viewpoints: Viewpoints | None = None
+    readout: Readout | None = None
+    look_keys: tuple[str, ...] = ()  # those of `look.AIDS` that its picture and the above use
+    plotted_together: tuple[str, ...] = ()  # up to three measures of one unit, their total first

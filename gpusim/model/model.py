@@ -16,7 +16,7 @@ from gpusim.model.arrays import Array, Domain, SavedState, State
 from gpusim.model.edits import StateEdit
 from gpusim.model.errors import GpusimError, RunError, StepError
 from gpusim.model.ink import Ink
-from gpusim.model.interaction import Annotations, Brush, Inspector, Readout, Viewpoints
+from gpusim.model.interaction import Brush, Inspector, Teaching
 from gpusim.model.look import Look
 from gpusim.model.mutation import mutated_numbers
 from gpusim.model.params import Params
@@ -198,6 +198,15 @@ class Conservation:
     stops: Callable[[Any], bool]  # whether a drift ends the run; if not, it gives a warning
 
 
+class OrbitalElements(NamedTuple):
+    """Converts between a model's arrays and orbits. Both functions take the parameters first."""
+
+    # Turns the keywords of `sim.add` into arrays, given a function that reads the state, those
+    # keywords, and the names of the parameters that the user chose.
+    placed: Callable[[Any, Callable[[], State], Mapping[str, Any], Collection[str]], dict[str, Any]]
+    orbits: Callable[[Any, State, object], State]  # as `sim.orbits`, given the state and a primary
+
+
 def endless(params: Params, state: State, clock: Clock) -> bool:
     """The `finished` of a model whose runs never end."""
     return False
@@ -232,12 +241,7 @@ class Model(Generic[P]):
     units: Callable[[P], Mapping[str, str]] = lambda params: {"heading": "radian"}
     # The starting arrays that a picture stands for.
     from_ink: Callable[[P, Ink, np.random.Generator], State]
-    # The keywords of `sim.add` as arrays, where some may say in other terms where particles go.
-    # It also takes the names of the parameters that the user chose.
-    placed: Callable[
-        [P, Callable[[], State], Mapping[str, Any], Collection[str]], Mapping[str, Any]
-    ] = lambda params, get_state, given, chosen: given
-    orbits: Callable[[P, State, object], State] | None = None  # as `sim.orbits`
+    elements: OrbitalElements | None = None
 
     # Changes to parameters that a bundled preset chose for a start that is no longer the run's.
     # It takes the number of the user's own particles, or None for a generated start, and the names
@@ -276,11 +280,7 @@ class Model(Generic[P]):
     brush: Brush | None = None
     other_brush: Callable[[P], Brush | None] = lambda params: None  # that takes its place
     inspector: Inspector | None = None
-    annotations: Annotations | None = None
-    viewpoints: Viewpoints | None = None
-    readout: Readout | None = None
-    aids: tuple[str, ...] = ()  # those of `look.AIDS` that its picture and the three above use
-    plotted_together: tuple[str, ...] = ()  # up to three measures of one unit, their total first
+    teaching: Teaching = field(default_factory=Teaching)
     formats: Mapping[str, FileFormat[P]] = field(default_factory=dict)  # by suffix
     # The error for a step that its passes, or the check for finite values, found to be bad.
     bad_step: Callable[[P, int], StepError] = lambda params, step: StepError(step)

@@ -141,7 +141,7 @@ class Preset:
 
     def origin(self, state: State) -> State:
         """The position and velocity that the look shows all others relative to, if any."""
-        viewpoints, viewpoint = self.model.viewpoints, self.look.view_from
+        viewpoints, viewpoint = self.model.teaching.viewpoints, self.look.view_from
         return viewpoints.origin(self.params, state, viewpoint) if viewpoints and viewpoint else {}
 
     def mutation(

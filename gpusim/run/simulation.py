@@ -131,12 +131,12 @@ class Simulation:
 
     def orbits(self, primary: int | str | None = None) -> dict[str, NDArray[Any]]:
         """Give each body's elements as columns: about that row or name, or else its own primary."""
-        if (orbits := self._preset.model.orbits) is None:
+        if (elements := self._preset.model.elements) is None:
             raise GpusimError(f"{self._preset.model.name} has no orbits; gravity has")
         state = self.state
         table = columns_of(self._preset.model, self.params, state)
         labels = {name: table[name] for name in (NAME, "id") if name in table}
-        return labels | orbits(self.params, state, primary)
+        return labels | elements.orbits(self.params, state, primary)
 
     @property
     def finished(self) -> bool:
@@ -183,12 +183,11 @@ class Simulation:
         model = self._preset.model
         named = arrays.pop(NAME, None) if has_names(model) else None
         names = None if named is None else [str(name) for name in np.atleast_1d(named)]
-        chosen = self.run.chosen | chosen_params(
-            self._preset, {}, source_too=not self._preset.is_bundled
-        )
-        self.run.apply(
-            Add(model.placed(self.params, lambda: self.state, arrays, chosen), names=names)
-        )
+        if model.elements is not None:
+            by_source = chosen_params(self._preset, {}, source_too=not self._preset.is_bundled)
+            chosen = self.run.chosen | by_source
+            arrays = model.elements.placed(self.params, lambda: self.state, arrays, chosen)
+        self.run.apply(Add(arrays, names=names))
 
     def remove(self, rows: ArrayLike) -> None:
         """Remove particles, given by row or by a mask. The others keep their order."""

@@ -32,7 +32,7 @@ class Aids:
         if self._canvas.picture is not self._annotated:
             self._annotated, self.shapes = self._canvas.picture, self._shapes(self._canvas.picture)
         sim, readings = self._player.sim, {}
-        if (readout := sim.run.preset.model.readout) is not None and sim.look.readout:
+        if (readout := sim.run.preset.model.teaching.readout) is not None and sim.look.readout:
             yield from self._count(readout.counts)
             readings = {**readout.clock(sim.params, sim.steps, sim.time), **self._counts}
         if viewpoint := self._canvas.picture.viewpoint:
@@ -41,7 +41,7 @@ class Aids:
 
     def _shapes(self, picture: Picture) -> list[Shape]:
         sim = self._player.sim
-        annotations, look = sim.run.preset.model.annotations, sim.look
+        annotations, look = sim.run.preset.model.teaching.annotations, sim.look
         if annotations is None or not annotations.wanted(sim.params, look):
             self._first = None, {}
             return []

@@ -68,7 +68,7 @@ def scale(player: Player, factor: float) -> None:
 
 def next_arrows(player: Player) -> None:
     model, look, own = player.run.preset.model, player.sim.look, player.opened.look
-    if "velocity_arrows" not in model.aids:
+    if "velocity_arrows" not in model.teaching.look_keys:
         raise GpusimError(f"{model.name} has no arrows")
     turns = list(ARROWS)
     turn = turns.index((bool(look.velocity_arrows), bool(look.force_arrows)))
@@ -83,7 +83,7 @@ def next_arrows(player: Player) -> None:
 def toggle_viewpoint(workspace: Workspace) -> None:
     """View from the picked body, or else from rest again."""
     player, picked = workspace.player, workspace.selection.viewpoint
-    if player.run.preset.model.viewpoints is None:
+    if player.run.preset.model.teaching.viewpoints is None:
         raise GpusimError(f"{player.run.preset.model.name} has no view from a body")
     if not (picked or player.sim.look.view_from):
         raise GpusimError("Pick a body first: press I and click it")

@@ -86,7 +86,9 @@ class Selection:
         sim, row, look = self._player.sim, self._present_row(), {}
         by_id = dict(enumerate(names_of(sim.params))) | {int(self._picks[0]): name}
         names = {"names": joined_names(by_id)}
-        if (viewpoints := sim.run.preset.model.viewpoints) and sim.look.view_from == self.viewpoint:
+        if (
+            viewpoints := sim.run.preset.model.teaching.viewpoints
+        ) and sim.look.view_from == self.viewpoint:
             renamed = sim.params.with_values(names)
             look["view_from"] = viewpoints.of_row(renamed, sim.state, row)
         self._player.set_rule({**names, "look": look})
@@ -120,7 +122,7 @@ class Selection:
     def _explain(self) -> None:
         sim = self._player.sim
         inspector = sim.run.preset.model.inspector
-        viewpoints = sim.run.preset.model.viewpoints
+        viewpoints = sim.run.preset.model.teaching.viewpoints
         state = self._seen()
         assert inspector is not None
         self._explained = sim.steps, self._player.edits

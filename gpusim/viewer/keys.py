@@ -164,7 +164,11 @@ BY_NAME = {name: key for group in KEYS.values() for key in group for name in key
 def tool_keys(preset: Preset) -> list[Key]:
     """List the tools' keys that do something in this model."""
     model, brush = preset.model, preset.brush
-    has = {"A": "velocity_arrows" in model.aids, "G": model.viewpoints, "X": brush and brush.clear}
+    has = {
+        "A": "velocity_arrows" in model.teaching.look_keys,
+        "G": model.teaching.viewpoints,
+        "X": brush and brush.clear,
+    }
     return [key for key in KEYS["Tools"] if has.get(key.names[0], brush and brush.stamps())]
 
 

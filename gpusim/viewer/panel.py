@@ -208,15 +208,15 @@ def stamps(workspace: Workspace, theme: Theme, buttons: Callable[[dict[str, str]
 
 def aids(workspace: Workspace, rows: controls.Controls, change: controls.Change) -> None:
     sim, model = workspace.player.sim, workspace.player.run.preset.model
-    if model.aids:
+    if model.teaching.look_keys:
         imgui.separator_text("Show")
-    for name in model.aids:
-        if name != "view_from" or model.viewpoints is None:
+    for name in model.teaching.look_keys:
+        if name != "view_from" or model.teaching.viewpoints is None:
             rows.row(sim.look, name, change)
             continue
         controls.label(name, f"{Look.declared()[name].meaning}.")
         imgui.set_next_item_width(-1)
-        listed = list(dict.fromkeys([AT_REST, *model.viewpoints.listed(sim.params)]))
+        listed = list(dict.fromkeys([AT_REST, *model.teaching.viewpoints.listed(sim.params)]))
         if (chosen := controls.choice(name, sim.look.view_from or AT_REST, listed)) is not None:
             viewpoint = "" if chosen == AT_REST else chosen
             workspace.player.actions.add(partial(view_from, workspace.player, viewpoint))

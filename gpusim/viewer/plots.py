@@ -64,7 +64,7 @@ class Plots:
     def plotted(self) -> tuple[str, ...]:
         """The chosen measure, with those that share its plot."""
         model = self._player.run.preset.model
-        together = model.plotted_together
+        together = model.teaching.plotted_together
         if self._chosen not in model.measures:
             self._chosen = next(iter(together or model.measures))
         return together if self._chosen in together else (self._chosen,)

@@ -104,7 +104,7 @@ def test_a_closed_run_leaves_no_deleted_buffer_attached(name):
     with gpusim.Simulation(name, backend="gpu") as sim:
         sim.step()
         sim.render(size=(64, 48))
-    assert all(attached_buffers(sim.run.backend.gpu).values())
+    assert all(attached_buffers(open_device()).values())
 
 
 def test_oversize_buffer_is_refused(device):

@@ -1,6 +1,7 @@
 """N bodies under Newtonian gravity, after Wilensky's NetLogo N-Bodies (1998)."""
 
-from gpusim.model.model import Model, Workload
+from gpusim.model.interaction import Teaching
+from gpusim.model.model import Model, OrbitalElements, Workload
 from gpusim.models.gravity import (
     annotations,
     difference,
@@ -38,8 +39,7 @@ MODEL = Model(
     conservation=energy.CONSERVATION,
     on_cpu=params.GravityParams.is_adaptive,
     bad_step=reference.bad_step,
-    placed=orbits.placed,
-    orbits=orbits.orbits,
+    elements=OrbitalElements(orbits.placed, orbits.orbits),
     gpu=gpu.GravityPasses,
     difference=difference.difference,
     picture=picture.picture,
@@ -72,9 +72,18 @@ MODEL = Model(
     brush=tools.BRUSH,
     other_brush=lambda values: tools.SKETCH_BRUSH if values.start == "choreography" else None,
     inspector=tools.INSPECTOR,
-    annotations=annotations.ANNOTATIONS,
-    viewpoints=viewpoints.VIEWPOINTS,
-    readout=annotations.READOUT,
-    aids=("velocity_arrows", "force_arrows", "center_of_mass", "labels", "readout", "view_from"),
-    plotted_together=("energy", "kinetic", "potential"),
+    teaching=Teaching(
+        annotations.ANNOTATIONS,
+        viewpoints.VIEWPOINTS,
+        annotations.READOUT,
+        look_keys=(
+            "velocity_arrows",
+            "force_arrows",
+            "center_of_mass",
+            "labels",
+            "readout",
+            "view_from",
+        ),
+        plotted_together=("energy", "kinetic", "potential"),
+    ),
 )

@@ -1,5 +1,6 @@
 """Conway's Game of Life (Gardner 1970), and every other Life-like rule."""
 
+from gpusim.model.interaction import Teaching
 from gpusim.model.model import Model, Workload
 from gpusim.models.life import formats, gpu, params, picture, plane, reference, tools
 
@@ -25,7 +26,6 @@ MODEL = Model(
         Workload("life", "life/soup", (512**2, 2048**2, 8192**2), params.at_size, 100, "cells"),
     ),
     brush=tools.BRUSH,
-    readout=tools.READOUT,
-    aids=("grid", "readout"),
+    teaching=Teaching(readout=tools.READOUT, look_keys=("grid", "readout")),
     formats=formats.FORMATS,
 )

@@ -31,7 +31,7 @@ def forecast_of(sim, aimed, seconds):
 
 
 def annotations(sim, kind, first=None):
-    shapes = MODEL.annotations.shapes(sim.params, sim.look, sim.state, first or sim.state)
+    shapes = MODEL.teaching.annotations.shapes(sim.params, sim.look, sim.state, first or sim.state)
     return [shape for shape in shapes if isinstance(shape, kind)]
 
 
@@ -144,7 +144,9 @@ def test_every_aid_draws_nothing_in_empty_space():
 
 def test_the_clock_counts_in_the_presets_unit():
     sim = gpusim.Simulation("gravity/planets")
-    assert MODEL.readout.clock(sim.params, 250, 250 * sim.params.dt) == {"time": "1.000 years"}
+    assert MODEL.teaching.readout.clock(sim.params, 250, 250 * sim.params.dt) == {
+        "time": "1.000 years"
+    }
 
 
 @pytest.mark.parametrize(
