@@ -327,7 +327,7 @@ class _Writer:
 
     def _tally(self) -> list[str]:
         terms = enumerate(self._graph.outputs.values())
-        return [f"tally({EACH}own, {nth}, {_bare(self._text[node])});" for nth, node in terms]
+        return [f"tally({nth}, {_bare(self._text[node])});" for nth, node in terms]
 
     def _uniform(self, kind: str, wish: str) -> str:
         name = self._name(wish)

@@ -12,7 +12,6 @@ from gpusim.gpu.kernel import Kernel
 from gpusim.gpu.passes import Passes, World
 from gpusim.gpu.profile import Profile
 from gpusim.gpu.records import Layout
-from gpusim.gpu.reduce import Reduce
 from gpusim.gpu.slices import Slices
 from gpusim.gpu.source import shader_source
 from gpusim.gpu.store import Store
@@ -31,6 +30,9 @@ from gpusim.rules.tracing import traced, traced_tally
 STEP, TALLY = "rules/step", "rules/tally"
 MAX_UNROLLED = 400  # operations in one turn of a loop; more only take longer to compile
 ROWS_PER_UNROLLED = 128  # of all pairs: so many rows for each particle that a thread takes
+# As in `rules/tally.comp`. A float32 is its 24 digits times 2^(exponent - 150).
+BIN_UNITS = 2.0 ** (np.arange(0, 256, 4) - 150)
+BINS = len(BIN_UNITS) + 1
 
 
 class RulePasses(Passes[RuleParams]):
@@ -164,19 +166,13 @@ class _RuleKernel:
         """Add up each term of the tally, in each world."""
         store, outputs = self._store, self._graph.outputs
         assert self._grid is not None
-        whole = Buffer(store.device, np.uint32, store.world_count * len(outputs), 2)
-        has_floats = any(node.kind == "f" for node in outputs.values())
-        terms = store.scratch("terms", np.float32, store.capacity * len(outputs) * has_floats)
-        values = self._values | {"steps_before": steps_before, "all_rows": store.capacity}
-        values |= {"whole_totals": whole, "terms": terms}
+        bins = Buffer(store.device, np.uint32, store.world_count * len(outputs) * BINS, 2)
+        values = self._values | {"steps_before": steps_before, "totals": bins}
         defines = self._defines | {"TERMS": len(outputs)}
         yield from self._grid.visit(TALLY, values, self._generated, **defines)
-        sums = whole.read().view(np.int64).reshape(store.world_count, -1).astype(np.float64)
-        for nth, node in enumerate(outputs.values()):
-            if node.kind == "f":
-                reduce = Reduce(store, "rules/total", "f4")
-                found = reduce.run(terms=terms, first_term=nth * store.capacity)
-                sums[:, nth] = found.read(store.world_count)[:, 0]
+        found = bins.read().view(np.int64).reshape(store.world_count, len(outputs), BINS)
+        floats = np.where(found[..., -1], np.nan, (found[..., :-1] * BIN_UNITS).sum(axis=-1))
+        sums = np.where([node.kind == "f" for node in outputs.values()], floats, found[..., 0])
         return [dict(zip(outputs, row, strict=True)) for row in sums.tolist()]
 
     def _over_all_pairs(self, values: dict[str, Any]) -> Work[None]:

@@ -99,12 +99,12 @@ def test_a_dropped_buffer_is_detached_and_the_others_stay(device):
 
 
 @pytest.mark.parametrize("name", ["dla", "pps", "gravity", "particle-life", "life", "vicsek"])
-def test_a_closed_run_leaves_no_deleted_buffer_attached(name):
+def test_a_closed_run_leaves_no_deleted_buffer_attached(name, device):
     """The driver would keep its memory."""
     with gpusim.Simulation(name, backend="gpu") as sim:
         sim.step()
         sim.render(size=(64, 48))
-    assert all(attached_buffers(open_device()).values())
+    assert all(attached_buffers(device).values())
 
 
 def test_oversize_buffer_is_refused(device):

@@ -140,13 +140,14 @@ def test_a_term_far_past_its_bound_ends_the_run(backend):
 def test_a_tally_is_added_up_over_all_particles(backend, sensing):
     @parts.tally
     def census(self, me, near):
-        return {"pairs": near.count, "debt": -1_000_000_000, "weight": me.weight}
+        terms = {"weight": me.weight, "lost": me.weight / me.seen}
+        return {"pairs": near.count, "debt": -1_000_000_000} | terms
 
     def measure(self, state):
         return state.totals | {"count": state.count, "heaviest": state["weight"].max()}
 
     def start(self, rng):
-        return {"seen": 0, "weight": rng.random(self.count)}
+        return {"seen": 0, "weight": rng.normal(0, 10 ** rng.uniform(-9, 9, self.count))}
 
     cls = model(count_near, start, census=census, measure=measure, count=3000, **sensing)
     sim = gpusim.Simulation(cls, backend=backend)
@@ -154,14 +155,15 @@ def test_a_tally_is_added_up_over_all_particles(backend, sensing):
     sim.step()
     assert (found["pairs"], found["debt"]) == (sim.state["seen"].sum(), -3e12)
     assert (found["count"], found["heaviest"]) == (3000, weight.max())
-    assert found["weight"] == pytest.approx(weight.sum(), rel=1e-6)
+    assert found["weight"] == pytest.approx(weight.sum(), rel=1e-12)
+    assert not math.isfinite(found["lost"])
 
 
 def test_measuring_a_tally_reads_no_array(gl_calls):
-    sim = gpusim.Simulation("particle-life", backend="gpu")
+    sim = gpusim.Simulation("particle-life", backend="gpu", count=5000)
     gl_calls.clear()
     sim.measure()
-    assert max(read.size for read in gl_calls.reads) <= 64
+    assert max(read.size for read in gl_calls.reads) < 5000
 
 
 @pytest.mark.parametrize("count", [255, 1001, 4500])
