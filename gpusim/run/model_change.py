@@ -37,7 +37,7 @@ def with_model(
     given = checked_arrays(new.model.arrays, {} if edit.state is None else edit.state)
 
     with suppress(StepError):
-        if all(getattr(old.params, n, None) == getattr(new.params, n) for n in WORLD):
+        if all(getattr(old.params, n, 0) == getattr(new.params, n, 0) for n in WORLD):
             return new, new.state_with_edits(_carried_over(new, get_stepper().read()), given)
     return new.with_overrides(state=given), None
 
