@@ -12,7 +12,6 @@ from gpusim.files.output import writing
 from gpusim.model.arrays import State, in_3d
 from gpusim.model.picture import Frame
 from gpusim.model.preset import Preset
-from gpusim.model.scaling import SIDES
 
 TRAJECTORIES = (".gsd", ".csv")
 TYPE_ARRAYS = ("species", "kind", "type", "pinned")  # the first that a model has gives the types
@@ -75,12 +74,12 @@ def _fill(frame: Any, preset: Preset, state: State, shown: Frame) -> None:
     columns = columns_of(model, params, state)
     position = np.column_stack([columns[name] for name in column_names(model)["position"]])
     count, axes = position.shape
-    sides = np.array([getattr(params, side, 0) for side in SIDES], float)
+    sides = np.array(model.sides(params), float)
     to_middle = np.array([0, 0, 0] if model.particle_arrays else [0.5, 0.5, 0], float)  # of a cell
     position = in_3d(position) + to_middle - sides / 2
     if shown.torus is None:
         sides = np.maximum(sides, 2 * MARGIN * np.abs(position).max(axis=0, initial=0))
-        sides = sides if hasattr(params, "width") else np.full(3, sides.max() or 1)
+        sides = sides if any(model.sides(params)) else np.full(3, sides.max() or 1)
     frame.configuration.dimensions = axes
     frame.configuration.box = [*sides[:2], sides[2] * (axes == 3), 0, 0, 0]
     particles.N, particles.position = count, position

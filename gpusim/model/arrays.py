@@ -47,6 +47,10 @@ class Array:
     refers_to_rows: bool = False  # its values are rows, or -1, and follow them when others go
 
     @property
+    def has_limits(self) -> bool:
+        return (self.least, self.most) != (-LARGEST, LARGEST)
+
+    @property
     def table(self) -> bool:
         return self.domain is Domain.TABLE
 
@@ -137,6 +141,8 @@ def _check_values(name: str, values: NDArray[Any], array: Array) -> None:
         low, high = 0, 1
     elif issubclass(array.dtype, np.integer):
         low, high = max(low, np.iinfo(array.dtype).min), min(high, np.iinfo(array.dtype).max)
+    else:  # a value on a limit may have been rounded to float32
+        low, high = min(low, float(np.float32(low))), max(high, float(np.float32(high)))
     if least < low or most > high:
         stray = least if least < low else most
         raise GpusimError(f"{name} holds {stray}; values should be between {low:g} and {high:g}")

@@ -21,7 +21,7 @@ from gpusim.model.look import Look
 from gpusim.model.mutation import mutated_numbers
 from gpusim.model.params import Params
 from gpusim.model.picture import Picture, Values
-from gpusim.model.scaling import same_density
+from gpusim.model.scaling import SIDES, same_density
 from gpusim.model.work import Work
 
 P = TypeVar("P", bound=Params)
@@ -252,6 +252,10 @@ class Model(Generic[P]):
     # The parameters that are far off the scale of a state, each with the rest of a sentence on why.
     out_of_scale: Callable[[P, State], dict[str, str]] = lambda params, state: {}
 
+    # The width, height and depth of a world whose origin is at a corner. Those it lacks are 0.
+    sides: Callable[[P], tuple[float, ...]] = lambda params: tuple(
+        getattr(params, side, 0) for side in SIDES
+    )
     # The parameters of a run with that many times the particles, at the same density.
     scaled: Callable[[P, float], dict[str, Any]] = same_density
     # The number of particles or cells, if the run looks better with more of them; else 0.

@@ -26,7 +26,8 @@ CENTERED_INK = 0.8  # the share of a centered world's sides that a picture fills
 ADVICE = (
     "look for too long a time step, a division by 0 (as by near.count or near.distance), a root or "
     "logarithm of a negative number, a near.min or near.max of no neighbor, an index past the end "
-    "of a Table, or units in which a value leaves float32's range"
+    "of a Table, a term of twice a sum's most=, a value beyond its array's limits, "
+    "or units in which a value leaves float32's range"
 )
 
 
@@ -143,10 +144,16 @@ def _parts(rule: Rule, measures: Mapping[str, str]) -> dict[str, Any]:
         "kernel_text": partial(gpu.kernel_text, rule),
         "difference": partial(difference.difference, rule),
         "scalable_count": lambda params: 0 if rule.space(params).all_pairs else params.count,
+        "sides": partial(_sides, rule),
         "picture": partial(picture.picture, rule),
         "brush": tools.brush_of(rule),
         "inspector": tools.inspector_of(rule),
     }
+
+
+def _sides(rule: Rule, params: RuleParams) -> tuple[float, ...]:
+    space = rule.space(params)
+    return (0, 0, 0) if space.centered else (*space.sides, 0)[:3]
 
 
 def _from_ink(rule: Rule, params: RuleParams, ink: Ink, random: np.random.Generator) -> State:

@@ -84,7 +84,7 @@ class Table:
 
 @dataclass(frozen=True)
 class PerParticle:
-    """Describes an array that `start` returns. Values that a user gives are held to its limits."""
+    """Describes an array that `start` returns. Its values are held to its limits."""
 
     meaning: str
     least: float = -LARGEST
@@ -112,6 +112,10 @@ class Crowding(Measure):
 
     within: float
     more_than: int
+
+    def __post_init__(self) -> None:
+        if not (is_number(self.within) and self.within > 0 and isinstance(self.more_than, int)):
+            raise GpusimError('write Crowding("meaning", within, more_than) with two plain numbers')
 
 
 @dataclass(frozen=True)

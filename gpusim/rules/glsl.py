@@ -310,8 +310,13 @@ class _Writer:
             new[name] = _bare(self._text[node])
             if node.kind == "f" and name != "position":
                 lines.append(f"check({new[name]});")
-            if period := self._rule.arrays[name].period:
-                new[name] = f"within_period({new[name]}, {np.float32(period)})"
+            array = self._rule.arrays[name]
+            if array.period:
+                new[name] = f"within_period({new[name]}, {float(array.period)})"
+            if array.has_limits:
+                whole = f"{_type('f', node.width)}({new[name]})"
+                line = f"check_limits({whole}, {float(array.least)}, {float(array.most)});"
+                lines.append(f"if (WRAP == 0) {line}" if name == "position" else line)
         for record, vectors in vectors_of(self._rule).items():
             for index, vector in enumerate(vectors):
                 parts = [new.get(name) or self._field(name, "own") for name, _ in vector]

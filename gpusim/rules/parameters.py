@@ -198,6 +198,11 @@ def _built_in_field(name: str, defaults: BuiltIn, own: Param | None) -> tuple[An
         return kind, replace(usual, default=default, slider=slider)
     own = replace(own, meaning=own.meaning or usual.meaning, unit=own.unit or usual.unit)
     if own.choices and name == "boundary":
+        if "walls" not in own.choices and not set(own.choices) <= set(usual.choices):
+            raise GpusimError(
+                'a boundary is "wrap", "open" or "walls"; any other choice is a kind of walls '
+                'that step makes itself, so list "walls" too'
+            )
         return Literal[tuple(own.choices)], own
     default = getattr(BuiltIn.parse({name: own.default}), name)
     if usual.least is None or usual.most is None:

@@ -11,7 +11,7 @@ from gpusim.model.errors import GpusimError, unknown
 from gpusim.rules.values import Value
 
 INTEGERS = np.iinfo(np.int32)
-LEAST_BOUND = 1e-20  # of a bounded sum, whose terms are divided by it
+LEAST_BOUND = 1e-30  # of a bounded sum, whose terms are divided by it
 
 
 class Source(Protocol):

@@ -9,6 +9,7 @@ import numpy as np
 from gpusim.model.errors import unknown
 from gpusim.model.look import Look
 from gpusim.model.model import Clock, Drawable
+from gpusim.model.params import is_number
 from gpusim.model.picture import (
     Column,
     Frame,
@@ -58,16 +59,32 @@ class ArraysToDraw:
             self._views[name] = self._world.view(name)
         return self._views[name]
 
+    def can_draw(self, layer: object) -> bool:
+        """Whether it is a whole layer, whose values are these arrays as they are."""
+        points = layer.points if isinstance(layer, Links) else layer
+        if not (isinstance(points, Points) and isinstance(points.shade, Shade)):
+            return False
+        parts = (
+            getattr(part, "values", part) for part in (points.shade, points.scale, points.filter)
+        )
+        given = [
+            values for values in (points.position, points.heading, *parts) if values is not None
+        ]
+        own = {id(values) for values in self._views.values()}
+        return is_number(points.diameter) and all(id(values) in own for values in given)
+
 
 def picture(rule: Rule, params: RuleParams, look: Look, world: Drawable, clock: Clock) -> Picture:
     position = (view := ArraysToDraw(rule, world))["position"]
     if "picture" in rule.roles:
         layers = rule.call("picture", params, {}, look, view)
-        if not (
-            isinstance(layers, list | tuple) and all(isinstance(x, Points | Links) for x in layers)
-        ):
+        if not (isinstance(layers, list | tuple) and all(map(view.can_draw, layers))):
             place = place_in(rule.roles["picture"][0])
-            raise mistake(place, "a picture is a list of layers, such as [Points(...)]")
+            raise mistake(
+                place,
+                'a picture is a list of layers, such as [Points(view["position"], 2, '
+                'Shade(view["speed"]))]; give the arrays of view as they are, with no arithmetic',
+            )
     else:
         layers = _usual_layers(rule, params, look, world, position)
     frame = _frame(rule.space(params), look, position)

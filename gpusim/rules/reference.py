@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gpusim.cpu.neighbors import Pairs, every_pair, near_pairs, wrapped
 from gpusim.cpu.random import drawn, streams
 from gpusim.model.arrays import LARGEST, State
-from gpusim.model.errors import GpusimError
+from gpusim.model.errors import GpusimError, StepError
 from gpusim.model.model import STEP_NUMBERS, Clock
 from gpusim.rules.particles import identity
 from gpusim.rules.rule import Rule, RuleParams
@@ -32,6 +32,7 @@ def validate_state(rule: Rule, params: RuleParams, state: State) -> State:
                 f"{node.place}: {name} holds {strays[0]}, past the end of {node.data}, "
                 f"whose side is {side}"
             )
+    rule.radius(params, state)  # this refuses tables that give none
     if (space := rule.space(params)).boundary == "walls":
         state = state | {"position": np.clip(state["position"], 0, space.sides)}
     return state | {n: wrapped(state[n], period) for n, period in rule.periods(params).items()}
@@ -46,6 +47,11 @@ def step(rule: Rule, params: RuleParams, state: State, clock: Clock) -> State:
     for name in periods.keys() & changed.keys():
         if (np.abs(changed[name]) <= LARGEST).all():  # else it has blown up
             changed[name] = wrapped(changed[name], periods[name])
+    for name, values in changed.items():
+        array = rule.arrays[name]
+        if ((values < array.least) | (values > array.most)).any() and array.has_limits:
+            limits = f"keep it between {array.least:g} and {array.most:g}, or widen its limits"
+            raise StepError(clock.steps + 1, limits, f"took {name} beyond its limits")
     return state | changed
 
 
@@ -150,7 +156,7 @@ class ParticleBatch:
         return Numbers(self, self.reduced(how, terms))
 
     def bounded_sum(self, value: Any, most: Any) -> Numbers:
-        too_large = np.abs(value.for_pairs) >= 2 * most.for_pairs
+        too_large = (np.abs(value.for_pairs) >= 2 * most.for_pairs) | np.isinf(most.for_pairs)
         terms = np.where(too_large, np.nan, value.for_pairs)
         return self.reduce("sum", Numbers(self, terms, per_neighbor=True))
 

@@ -219,7 +219,7 @@ class Rule:
             if value.width == len(sides):
                 reflected[name] = np.where(turns, -value, value)
             elif value.width == 1 and value.kind == "f" and name != "velocity":  # an angle
-                value = np.where(turns.x, math.pi - value, value)
+                value = np.where(turns.x, (self.arrays[name].period or math.tau) / 2 - value, value)
                 reflected[name] = np.where(turns.y, -value, value)
         return reflected
 

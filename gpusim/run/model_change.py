@@ -14,8 +14,6 @@ from gpusim.model.keyframes import Keyframes
 from gpusim.model.model import Stepper
 from gpusim.model.preset import Preset
 
-WORLD = ("count", "width", "height", "depth")
-
 
 def with_model(
     old: Preset, get_stepper: Callable[[], Stepper], edit: Set
@@ -37,9 +35,13 @@ def with_model(
     given = checked_arrays(new.model.arrays, {} if edit.state is None else edit.state)
 
     with suppress(StepError):
-        if all(getattr(old.params, n, 0) == getattr(new.params, n, 0) for n in WORLD):
+        if _world_of(old) == _world_of(new):
             return new, new.state_with_edits(_carried_over(new, get_stepper().read()), given)
     return new.with_overrides(state=given), None
+
+
+def _world_of(preset: Preset) -> tuple[float, ...]:
+    return getattr(preset.params, "count", 0), *preset.model.sides(preset.params)
 
 
 def _keys_that_fit(new: Preset, keys: Keyframes) -> Keyframes:

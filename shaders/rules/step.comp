@@ -9,6 +9,12 @@ void check(vec3 value) { require_finite(value, 0u); }
 void check(vec2 value) { check(value.xyx); }
 void check(float value) { check(vec3(value)); }
 
+void check_limits(vec3 value, float least, float most) {
+    if (any(lessThan(value, vec3(least))) || any(greaterThan(value, vec3(most)))) note_bad_step(0u);
+}
+void check_limits(vec2 value, float least, float most) { check_limits(value.xyx, least, most); }
+void check_limits(float value, float least, float most) { check_limits(vec3(value), least, most); }
+
 // A particle that has blown up stays where it was, or all such would crowd into one cell.
 void store_particle(int slot, vec4 old, vec4 particle) {
     vec3 place = DIMENSIONS == 3 ? particle.xyz : particle.xyx;

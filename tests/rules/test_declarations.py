@@ -109,6 +109,48 @@ def test_an_array_with_a_period_wraps_and_one_with_limits_is_held_to_them(backen
         gpusim.Simulation(cls, backend=backend, state={"b": [2]})
 
 
+def test_a_step_may_reach_a_limit_but_not_pass_it(backend, tmp_path):
+    def step(self, me, near):
+        return {"a": np.minimum(me.a + 0.06, self.top)}
+
+    cls = model(step, zeros("a"), a=parts.PerParticle("", 0, 0.1), top=Param(0.1, 0, 9))
+    sim = gpusim.Simulation(cls, backend=backend)
+    sim.step(3)
+    sim.save(tmp_path / "on-the-limit.npz")
+    sim.set(top=5)
+    with pytest.raises(StepError, match=r"step 4.*limits"):
+        sim.step()
+
+
+def test_a_wall_turns_a_heading_by_its_own_period(backend):
+    def step(self, me, near):
+        return {"position": me.position + gpusim.vector(1, 0)}
+
+    own = {"boundary": "walls", "heading": parts.PerParticle("Degrees", period=360)}
+    state = {"position": [[10, 1]], "heading": [30]}
+    assert stepped(model(step, zeros("heading"), **own), backend, state=state)["heading"] == [150]
+
+
+def test_sides_that_are_no_parameters_count_like_any_others():
+    def box(width):
+        return model(count_near, zeros("seen"), width=parts.Fixed(width))
+
+    sim = gpusim.Simulation(box(40))
+    assert sim.run.preset.model.sides(sim.params) == (40, 7.1, 0)
+    for width, steps in (40, 1), (10, 0):
+        sim.step()
+        sim.set(model=box(width))
+        assert sim.steps == steps
+
+
+def test_a_table_that_gives_no_radius_is_refused(backend):
+    own = {"reach": Table([1.0]), "radius": property(lambda self: self.reach.max())}
+    sim = gpusim.Simulation(model(count_near, zeros("seen"), **own), backend=backend)
+    with pytest.raises(gpusim.GpusimError, match="radius = 0"):
+        sim.set(state={"reach": [0]})
+    sim.step()
+
+
 def bounded(most):
     def step(self, me, near):
         return {"a": near.sum(near.b, most=most), "c": near.sum(near.b, near.b > 0, most)}
@@ -196,6 +238,7 @@ def test_names_that_gpusim_came_to_use_stay_the_models_own(backend):
         ({"width": parts.Fixed(-3)}, "width = -3"),
         ({"origin": parts.Fixed("center")}, "boundary = Fixed"),
         ({"b": Param("word")}, "choices"),
+        ({"boundary": Param("torus", choices=("torus", "open"))}, "a boundary is"),
         ({"b": parts.Crowding("", 2, 3), "depth": 4}, "flat box"),
     ],
 )
@@ -206,7 +249,7 @@ def test_a_wrong_declaration_is_named(own, cause):
 
 def test_a_part_that_returns_something_else_is_named():
     own = {
-        "a": parts.picture("seen")(lambda self, look, view: view["seen"]),
+        "a": parts.picture("seen")(lambda self, look, view: [parts.Points(view["position"], 1, 0)]),
         "b": parts.brush("Click")(lambda self, stroke, settings: None),
         "c": parts.inspector("Click")(lambda self, me, near, row: "text"),
     }
