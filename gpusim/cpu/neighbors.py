@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from functools import reduce
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 PAIRS_PER_BATCH = 2**21  # bounds the memory, however crowded the particles are
+QUERIES_PER_COUNT = 2**17
 
 Floats = NDArray[np.float64]
 Torus = tuple[float, ...] | None
@@ -57,13 +58,21 @@ def near_pairs(
         queries, position = wrapped(queries, torus), wrapped(position, torus)
     tree = KDTree(position, boxsize=torus)
     reach *= 1 + 1e-9
-    bounds = [0, len(queries)]
-    if len(queries) * len(position) > batch_size:
-        totals = np.cumsum(tree.query_ball_point(queries, reach, return_length=True))
-        bounds[1:1] = np.flatnonzero(np.diff(totals // batch_size)) + 1
-    for first, last in pairwise(bounds):
+    for first, last in _spans(tree, queries, reach, batch_size):
         batch = KDTree(queries[first:last], boxsize=torus)
         found = batch.sparse_distance_matrix(tree, reach, output_type="ndarray")
         query, other = found["i"] + first, found["j"]
         offset = shortest(position[other] - queries[query], torus)
         yield Pairs(query, other, offset, reduce(np.hypot, offset.T))
+
+
+def _spans(tree: Any, queries: Floats, reach: float, batch_size: int) -> Iterator[tuple[int, int]]:
+    """Split the queries into spans of about `batch_size` pairs, counting only as far as asked."""
+    if len(queries) * tree.n <= batch_size:
+        yield 0, len(queries)
+        return
+    for start in range(0, len(queries), QUERIES_PER_COUNT):
+        some = queries[start : start + QUERIES_PER_COUNT]
+        totals = np.cumsum(tree.query_ball_point(some, reach, return_length=True))
+        ends = np.flatnonzero(np.diff(totals // batch_size)) + 1
+        yield from pairwise(start + end for end in [0, *ends, len(some)])

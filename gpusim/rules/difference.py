@@ -41,7 +41,7 @@ class Scales(NamedTuple):
 def difference(
     rule: Rule, params: RuleParams, before: State, actual: State, clock: Clock
 ) -> Difference:
-    graph, worst, borderline, pairs_seen = traced(rule, params), 0.0, 0, 0
+    graph, worst, pairs_seen = traced(rule, params), 0.0, 0
     unchanged = before.keys() - graph.outputs.keys() - {"position"}
     if not all(np.array_equal(before[name], actual[name]) for name in unchanged):
         return Difference(np.inf, 1.0)
@@ -50,6 +50,7 @@ def difference(
     margin = 4 * ULP * (extent + min(radius or 0, 4 * extent))
     scales = Scales(periods, radius, margin, {name: _largest(v) for name, v in before.items()})
     in_batches = partial(batches, rule, params, before, with_pairs=graph.loops > 0)
+    failing: list[tuple[Rows, dict[str, Floats]]] = []  # with their misses, from each batch
     with np.errstate(all="ignore"):
         for rows, pairs in in_batches(_checking_order(periods, before, actual, clock)):
             batch = ParticleBatch(before, clock, rows, pairs)
@@ -61,21 +62,27 @@ def difference(
                 for name, values in expected.items()
             }
             errors = _errors(misses, Bounds(graph, batch, scales, both_ways=False))
-            failing = np.flatnonzero(errors > 1)
-            done = 0
-            for some, near in in_batches(rows[failing], margin=margin):
-                these = failing[done : (done := done + len(some))]
-                bounds = Bounds(
-                    graph, ParticleBatch(before, clock, some, near), scales, both_ways=True
-                )
-                errors[these] = _errors({n: miss[these] for n, miss in misses.items()}, bounds)
-            excused = failing[errors[failing] <= 1]
-            errors[excused] = 0
-            worst, borderline = max(worst, errors.max(initial=0)), borderline + len(excused)
-            pairs_seen += len(pairs.query)
-            if pairs_seen > CHECKED_PAIRS or worst > 1:
+            if (fails := errors > 1).any():
+                failing.append((rows[fails], {name: miss[fails] for name, miss in misses.items()}))
+            worst = max(worst, errors[~fails].max(initial=0))
+            if (pairs_seen := pairs_seen + len(pairs.query)) > CHECKED_PAIRS:
                 break
-    return Difference(float(worst), 1.0, borderline)
+        if not failing:
+            return Difference(float(worst), 1.0)
+        # All in one search, since each search builds a tree of every particle.
+        suspects, done = np.concatenate([rows for rows, _ in failing]), 0
+        misses = {name: np.vstack([own[name] for _, own in failing]) for name in misses}
+        for rows, pairs in in_batches(suspects, margin=margin):
+            bounds = Bounds(
+                graph, ParticleBatch(before, clock, rows, pairs), scales, both_ways=True
+            )
+            errors = _errors(
+                {n: miss[done : done + len(rows)] for n, miss in misses.items()}, bounds
+            )
+            if errors.max() > 1:
+                return Difference(float(errors.max()), 1.0, done + int((errors <= 1).sum()))
+            done += len(rows)
+    return Difference(float(worst), 1.0, done)
 
 
 def _change(old: NDArray[np.generic], new: NDArray[np.generic], period: Any) -> Floats:
@@ -90,9 +97,13 @@ def _checking_order(periods: dict[str, Any], before: State, actual: State, clock
         for name, values in before.items()
         if len(values) == count
     ]
-    first = [np.argsort(-size)[:LARGEST_CHANGES] for size in sizes]
-    rows = np.concatenate([*first, np.random.default_rng(clock).permutation(count)])
-    return rows[np.sort(np.unique(rows, return_index=True)[1])]
+    most = min(LARGEST_CHANGES, count - 1)
+    first = [np.argpartition(-size, most)[:most] for size in sizes if count]
+    changed, others = (
+        np.unique(np.concatenate([[], *first])),
+        np.random.default_rng(clock).permutation(count),
+    )
+    return np.concatenate([changed.astype(np.intp), others[~np.isin(others, changed)]])
 
 
 def _largest(values: NDArray[np.generic]) -> float:
