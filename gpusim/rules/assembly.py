@@ -20,7 +20,7 @@ from gpusim.rules.declaring import ParticleModel
 from gpusim.rules.mistakes import SourceLine, mistake, place_in, reporting
 from gpusim.rules.parameters import params_class
 from gpusim.rules.rule import Rule, RuleParams
-from gpusim.rules.tracing import require_repeatable, traced
+from gpusim.rules.tracing import new_trace, require_repeatable
 
 CENTERED_INK = 0.8  # the share of a centered world's sides that a picture fills
 ADVICE = (
@@ -115,7 +115,7 @@ def _rule_of(cls: type[ParticleModel], place: SourceLine) -> Rule:
     rule.start(some, np.random.default_rng(0), {})
     by_start = read | set(inspect.unwrap(cls.start).__code__.co_names)  # in any of its branches
     read.clear()
-    traced.__wrapped__(rule, rule.defaults)
+    new_trace(rule, rule.defaults)
     rule = replace(rule, cls=cls)
 
     def check(params: RuleParams) -> None:

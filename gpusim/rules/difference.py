@@ -20,7 +20,7 @@ from gpusim.rules.intervals import ULP, Floats, Interval, choose, hull
 from gpusim.rules.particles import identity
 from gpusim.rules.reference import ParticleBatch, Rows, batches, looked_up
 from gpusim.rules.rule import Rule, RuleParams
-from gpusim.rules.tracing import traced
+from gpusim.rules.tracing import new_trace
 
 CHECKED_PAIRS = 2**22  # on each step; past that, the particles are a sample
 LARGEST_CHANGES = 16  # of each array, which such a sample always holds
@@ -41,7 +41,7 @@ class Scales(NamedTuple):
 def difference(
     rule: Rule, params: RuleParams, before: State, actual: State, clock: Clock
 ) -> Difference:
-    graph, worst, pairs_seen = traced(rule, params), 0.0, 0
+    graph, worst, pairs_seen = new_trace(rule, params), 0.0, 0
     unchanged = before.keys() - graph.outputs.keys() - {"position"}
     if not all(np.array_equal(before[name], actual[name]) for name in unchanged):
         return Difference(np.inf, 1.0)

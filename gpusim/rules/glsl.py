@@ -48,18 +48,22 @@ class Unrolling(NamedTuple):
 class Program(NamedTuple):
     code: str
     uniforms: dict[str, Any]
+    parameters: dict[str, str]  # by uniform: the parameter whose value it takes
     bundles: dict[str, list[str]]  # by the uniform that says where they lie: up to four tables
     extremes: dict[str, tuple[str, str]]  # by uniform: a table, and min or max
 
 
-@lru_cache(maxsize=256)
 def program_of(
     rule: Rule, params: RuleParams, unrolling: Unrolling, *, is_tally: bool = False
 ) -> Program:
     """Write the rule's step, or its tally."""
     step = traced(rule, params)
-    graph = traced_tally(rule, params) if is_tally else step
-    return _Writer(rule, graph, unrolling, changing=step.outputs).program(is_tally=is_tally)
+    return _program(rule, traced_tally(rule, params) if is_tally else step, step, unrolling)
+
+
+@lru_cache(maxsize=512)
+def _program(rule: Rule, graph: Graph, step: Graph, unrolling: Unrolling) -> Program:
+    return _Writer(rule, graph, unrolling, step.outputs).program(is_tally=graph is not step)
 
 
 def _type(kind: str, width: int) -> str:
@@ -93,6 +97,7 @@ class _Writer:
         self._taken: set[str] = set()
         self._declarations: list[str] = []
         self._uniforms: dict[str, Any] = {}
+        self._parameters: dict[str, str] = {}
         self._bundles: dict[str, list[str]] = {}
         self._extremes: dict[str, tuple[str, str]] = {}
         self._before_loop: list[str] = []  # lines that the loop's body turned out to need
@@ -125,7 +130,7 @@ class _Writer:
         head = [f'#include "{path}"' for path, uses in INCLUDES.items() if uses & ops]
         head += ["", "// The rule, as written from the model's own method.", *self._declarations]
         code = "\n".join([*head, "", "void update(int query) {", *_indented(lines), "}", ""])
-        return Program(code, self._uniforms, self._bundles, self._extremes)
+        return Program(code, self._uniforms, self._parameters, self._bundles, self._extremes)
 
     def _for_each(self, lines: list[str]) -> list[str]:
         """Repeat lines for each of a thread's particles."""
@@ -179,7 +184,7 @@ class _Writer:
         """Give each node its text, and write the lines of those that need a variable."""
         lines: list[str] = []
         for node in nodes:
-            if node.op in ("literal", "uniform", "extreme", "offset"):
+            if node.op in ("literal", "uniform", "parameter", "extreme", "offset"):
                 self._text[node] = self._leaf(node)
                 continue
             expression = self._entry(node, lines) if node.op == "entry" else self._expression(node)
@@ -206,6 +211,9 @@ class _Writer:
         if node.op == "extreme":
             name = self._uniform("float", "self_{}_{}".format(*node.data))
             self._extremes[name] = node.data
+            return name
+        if node.op == "parameter":
+            self._parameters[name := self._uniform("float", f"self_{node.name}")] = node.data
             return name
         with np.errstate(over="ignore"):
             value = np.float32(node.data) if node.kind == "f" else node.data

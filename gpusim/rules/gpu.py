@@ -125,9 +125,11 @@ class _RuleKernel:
         values, entries = [], [np.zeros((1, 4))]
         for (own, seed), tables in zip(worlds, store.tables, strict=True):
             program = program_of(rule, own, self._unrolling, is_tally=is_tally)
-            _refuse_lost_constants(trace(rule, own))
+            _refuse_lost_constants(trace(rule, own), own)
             values.append(program.uniforms | {"seed": divmod(seed, 2**32)})
             values[-1] |= {"world": rule.space(own).sides, "reach": rule.radius(own, tables) or 0.0}
+            for uniform, name in program.parameters.items():
+                values[-1][uniform] = getattr(own, name)
             for uniform, (name, how) in program.extremes.items():
                 values[-1][uniform] = float(getattr(tables[name], how)())
             for uniform, names in program.bundles.items():
@@ -244,14 +246,15 @@ def _threads_per_particle(profile: Profile, generated: grid.Generated, rows: int
     return grid.crowd_group_size(profile, generated, rows) if is_crowd else 1
 
 
-def _refuse_lost_constants(graph: Graph) -> None:
+def _refuse_lost_constants(graph: Graph, params: RuleParams) -> None:
     limits = np.finfo(np.float32)
     for node in graph.nodes:
         for factor in node.args if node.op in ("multiply", "divide") else ():
-            size = abs(factor.data) if factor.op in ("literal", "uniform") else 0
+            value = getattr(params, factor.data) if factor.op == "parameter" else factor.data
+            size = abs(value) if factor.op in ("literal", "uniform", "parameter") else 0
             if 0 < size < float(limits.tiny) or float(limits.max) < size < np.inf:
                 raise GpusimError(
-                    f"{node.place}: {factor.data:.3g} is past the range of the GPU's float32; "
+                    f"{node.place}: {value:.3g} is past the range of the GPU's float32; "
                     'choose units that bring the values nearer to 1, or use backend="cpu"'
                 )
 

@@ -22,6 +22,7 @@ STORED_TYPES: dict[str, type[np.generic]] = {"b": np.bool_, "i": np.int32, "f": 
 REFLECTED = "velocity", "direction", "heading"  # by a wall, along with the position
 
 RuleParams: TypeAlias = Any  # of the class that `params_class` makes
+StandIns: TypeAlias = Mapping[str, Any] | None  # by attribute: what replaces a parameter on `self`
 
 
 class Space(NamedTuple):
@@ -87,6 +88,14 @@ class Rule:
     def attributes(self) -> dict[str, str]:
         return attributes_of(self.cls)
 
+    @cached_property
+    def _built_in_lines(self) -> dict[str, SourceLine]:
+        return {name: place_of_attribute(self.place, name) for name in BuiltIn.declared()}
+
+    @cached_property
+    def is_centered(self) -> bool:
+        return "origin" in declared_by(self.cls, Fixed)
+
     def instance(self, params: RuleParams, tables: Mapping[str, Any]) -> Any:
         """Make what `self` is: a new object for each call, so that nothing is kept on it."""
         model = object.__new__(self.cls)
@@ -134,9 +143,11 @@ class Rule:
                 raise mistake(place_in(self.cls.start, name), cause) from None
         return state
 
-    def step(self, params: RuleParams, source: Source) -> dict[str, Value]:
+    def step(
+        self, params: RuleParams, source: Source, stand_ins: StandIns = None
+    ) -> dict[str, Value]:
         """Run the user's `step` on the values of `source`."""
-        returned = self._for_each_particle(self.cls.step, params, source)
+        returned = self._for_each_particle(self.cls.step, params, source, stand_ins)
         changes = {name: self._changed(name, value, source) for name, value in returned.items()}
         space = self.space(params)
         if space.boundary == "walls" and "position" in changes:
@@ -144,11 +155,13 @@ class Rule:
                 changes |= self._reflected(changes, space.sides, source)
         return changes
 
-    def tally(self, params: RuleParams, source: Source) -> dict[str, Value]:
+    def tally(
+        self, params: RuleParams, source: Source, stand_ins: StandIns = None
+    ) -> dict[str, Value]:
         """Run the user's tally on the values of `source`."""
         method, _ = self.roles["tally"]
         terms = {}
-        for name, given in self._for_each_particle(method, params, source).items():
+        for name, given in self._for_each_particle(method, params, source, stand_ins).items():
             with reporting(place_in(method, name)):
                 if (value := source.value(given)).width > 1:
                     raise GpusimError(f"{name} should be a number; tally each component by itself")
@@ -165,11 +178,11 @@ class Rule:
         return readers, Me(source, self.arrays, wraps=wraps), Near(source, self.arrays, wraps=wraps)
 
     def _for_each_particle(
-        self, method: Callable[..., Any], params: RuleParams, source: Source
+        self, method: Callable[..., Any], params: RuleParams, source: Source, stand_ins: StandIns
     ) -> Mapping[str, Any]:
         tables, me, near = self.particles(params, source)
         with reporting(place_in(method)), np.errstate(all="ignore"):
-            model = self.instance(params, tables)
+            model = self.instance(params, {**tables, **(stand_ins or {})})
             held = dict(vars(model))
             returned = method(model, me, near)
             require_dict(method.__name__, returned)
@@ -227,7 +240,7 @@ class Rule:
         """Read a built-in attribute, and check it unless it is a parameter."""
         if self.attributes.get(name) == name:
             return getattr(model, name)
-        with reporting(place_of_attribute(self.place, name)):
+        with reporting(self._built_in_lines[name]):
             return getattr(BuiltIn.parse({name: getattr(model, name)}), name)
 
     def _start_of_any_count(
@@ -285,21 +298,21 @@ class Rule:
         return arrays
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _space(rule: Rule, params: RuleParams) -> Space:
-    model, origin = rule.instance(params, {}), declared_by(rule.cls, Fixed).get("origin")
+    model = rule.instance(params, {})
     width, height, depth, boundary = (
         rule._built_in(name, model) for name in ("width", "height", "depth", "boundary")
     )
     sides = (width, height, depth) if depth else (width, height)
     tables = {name: np.ones(table_shape(array, params)) for name, array in rule.tables.items()}
     with reporting(rule.place):
-        if origin is not None and (model.origin != "center" or boundary != "open"):
+        if rule.is_centered and (model.origin != "center" or boundary != "open"):
             raise GpusimError('origin can only be Fixed("center"), with boundary = Fixed("open")')
         if "position" in rule.arrays and rule.arrays["position"].shape[1] != len(sides):
             raise GpusimError("depth should be a parameter, or else always 0 or always above 0")
     kind = boundary if boundary in ("wrap", "open") else "walls"
-    return Space(sides, kind, rule.radius(params, tables) is None, origin is not None)
+    return Space(sides, kind, rule.radius(params, tables) is None, rule.is_centered)
 
 
 def width_of(array: Array) -> int:

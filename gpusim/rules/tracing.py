@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from types import FrameType
 from typing import Any
@@ -19,29 +19,102 @@ from gpusim.rules.rule import Rule, RuleParams, width_of
 from gpusim.rules.values import Value, kind_of, scalar_type, unsupported
 
 MAX_NODES = 20_000  # a driver takes minutes to compile more
+MAX_SHARED = 256  # traces of one method that are kept
+NO_TALLY = Graph({})
 
 
-@lru_cache(maxsize=256)
 def traced(rule: Rule, params: RuleParams) -> Graph:
-    """Record a step. Parameters are plain numbers to `step`, so each set of them has its own trace.
-
-    What `step` computes from them enters the graph as a uniform, so the kernel stays the same.
-    """
-    tracer = Tracer(rule, params)
-    return tracer.graph(rule.step(params, tracer), rule.cls.step)
+    """Record a step, or give an earlier record that holds for these parameters too."""
+    return _shared_trace(rule, params, "step")
 
 
-@lru_cache(maxsize=256)
 def traced_tally(rule: Rule, params: RuleParams) -> Graph:
     """Record the tally, which has no outputs if the rule has none."""
-    if "tally" not in rule.roles:
-        return Graph({})
-    tracer = Tracer(rule, params)
-    return tracer.graph(rule.tally(params, tracer), rule.roles["tally"][0])
+    return _shared_trace(rule, params, "tally") if "tally" in rule.roles else NO_TALLY
+
+
+def new_trace(
+    rule: Rule, params: RuleParams, method: str = "step", unread: Iterable[str] = ()
+) -> Graph:
+    """Record `step` or the tally. The parameters in `unread` may only meet particles' values.
+
+    The others are plain numbers. What is computed from them enters the graph as a uniform, so the
+    kernel stays the same.
+    """
+    tracer, stand_ins = Tracer(rule, params), {rule.attributes[n]: _Unread(n) for n in unread}
+    if method == "step":
+        return tracer.graph(rule.step(params, tracer, stand_ins), rule.cls.step)
+    return tracer.graph(rule.tally(params, tracer, stand_ins), rule.roles["tally"][0])
+
+
+@lru_cache(maxsize=2 * MAX_SHARED)
+def _shared_trace(rule: Rule, params: RuleParams, method: str) -> Graph:
+    """Find or make a trace. A slider or a sweep needs no new one for a float that isn't read."""
+    read, graphs = _traces_of(rule, method)
+    declared = params.declared()
+    floats = {n for n, value in params if type(value) is float and not declared[n].restarts}
+    key = rule.space(params), *(None if n in floats - read else (value,) for n, value in params)
+    if key in graphs:
+        return graphs[key]
+    graph = new_trace(rule, params, method)
+    while unread := floats - read:
+        try:
+            general = new_trace(rule, params, method, unread)
+        except _NumberNeeded as need:
+            read.add(need.name)
+        except GpusimError:
+            read |= unread
+        else:
+            if _outline(general) == _outline(graph):  # else it has asked for a parameter's type
+                graph = general
+                break
+            read |= unread
+    if len(graphs) >= MAX_SHARED:
+        graphs.clear()
+    key = rule.space(params), *(None if n in floats - read else (value,) for n, value in params)
+    graphs[key] = graph
+    return graph
+
+
+@lru_cache(maxsize=32)
+def _traces_of(rule: Rule, method: str) -> tuple[set[str], dict[Hashable, Graph]]:
+    """Keep the parameters that a method was seen to read as numbers, and its traces so far."""
+    return set(), {}
+
+
+def _outline(graph: Graph) -> list[Any]:
+    return [
+        node.name if node.op in ("parameter", "uniform") else (node.op, node.kind, repr(node.data))
+        for node in graph.nodes
+    ]
+
+
+class _NumberNeeded(BaseException):
+    """Ends a trace in which a parameter is read. No handler in the user's code may stop it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+class _Unread:
+    """Stands for any value of a float parameter. It can do nothing but meet a particle's value."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def _used(self, other: object = None, *_: object) -> Any:
+        if isinstance(other, Value):
+            return NotImplemented  # the value's own operator takes over
+        raise _NumberNeeded(self.name)
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __pow__ = __rpow__ = _used
+    __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _used
+    __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = __neg__ = __pos__ = __abs__ = _used
+    __bool__ = __float__ = __int__ = __round__ = __hash__ = __repr__ = __format__ = _used
 
 
 def require_repeatable(rule: Rule, params: RuleParams) -> None:
-    first, second = (traced.__wrapped__(rule, params) for _ in range(2))
+    first, second = (new_trace(rule, params) for _ in range(2))
     for one, other in zip(first.nodes, second.nodes, strict=False):
         if (one.op, repr(one.data)) != (other.op, repr(other.data)):
             # A constant that is returned as it is was recorded after `step` had ended.
@@ -100,6 +173,10 @@ class Tracer:
     def value(self, given: Any) -> Traced:
         if isinstance(given, Traced):
             return given
+        if isinstance(given, _Unread):
+            parameter = self.node("parameter", [], "f", 1, given.name)
+            parameter.node.name = given.name
+            return parameter
         is_listed = isinstance(given, list | tuple) and len(given) in (2, 3)
         if is_listed or (isinstance(given, np.ndarray) and given.shape in ((2,), (3,))):
             return self.pack([self.value(component) for component in given])

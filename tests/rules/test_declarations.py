@@ -264,3 +264,43 @@ def test_a_part_that_returns_something_else_is_named():
     for cause, use in uses.items():
         with pytest.raises(gpusim.GpusimError, match=rf"test_declarations.py:\d+: .*{cause}"):
             use()
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda x, a: a + x,
+        lambda x, a: a + (1 - x),
+        lambda x, a: a + math.sin(x),
+        lambda x, a: a + np.sin(x),
+        lambda x, a: a + (x if x > 0.5 else -1),
+        lambda x, a: a + x * (x == 0.25),
+        lambda x, a: a + (x if isinstance(x, float) else 7),
+        lambda x, a: a + gpusim.vector(x, 1.0)[0],
+        lambda x, a: a + len(f"{x}"),
+        lambda x, a: a + {0.25: 3}.get(x, 5),
+    ],
+)
+def test_a_step_follows_its_parameter_however_it_uses_it(use):
+    def step(self, me, near):
+        return {"a": use(self.x, 0 * me.a)}
+
+    sim = gpusim.Simulation(model(step, zeros("a"), x=Param(0.75, 0, 1)), backend="gpu")
+    for x in 0.75, 0.25, 0.125, 0.625:
+        sim.set(x=x)
+        sim.step()
+        assert sim.state["a"] == pytest.approx(use(x, 0.0), rel=1e-6)
+
+
+def test_a_parameter_that_only_meets_values_needs_no_new_trace():
+    calls = []
+
+    def step(self, me, near):
+        calls.append(1)
+        return {"a": self.x * me.a + self.x}
+
+    sim = gpusim.Simulation(model(step, zeros("a"), x=Param(0.75, 0, 1)), backend="gpu")
+    calls.clear()
+    sim.set(x=0.5)
+    sim.step(2)
+    assert (calls, set(sim.state["a"])) == ([], {0.75})
