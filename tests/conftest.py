@@ -32,9 +32,9 @@ if hasattr(signal, "SIGHUP"):
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
-# The models in one file share one engine. Where a test is about that engine and not the rule, the
+# The rules share one engine. Where a test is about that engine and not the rule, the
 # quick run takes one on the grid with a table (clusters) and one in 3D over all pairs (school).
-ABOUT_THE_ENGINE = ("session/", "gpu/test_waiting", "viewer/test_pointer", "jobs/")
+ABOUT_THE_ENGINE = ("tests/run/", "gpu/test_waiting", "viewer/test_pointer", "jobs/")
 ABOUT_THE_ENGINE += ("::test_replay_is_exact", "::test_any_parameters", "::test_backends_draw")
 LEFT_TO_LONG_RUNS = re.compile(r"[\[-](vicsek|swarmalators|particle-lenia|power-law)[\]-]")
 
