@@ -150,9 +150,10 @@ def _with_overrides(
     if fixed and progress.is_preset_alone:
         return preset.at_start(), None
     if fixed:
+        since = f"is at step {progress.steps:,}" if progress.steps else "has edits that build on it"
         raise GpusimError(
-            f"{source}: {fixed[0]} sets the starting state, and this snapshot is at step "
-            f"{progress.steps:,}; open its preset to change it"
+            f"{source}: {fixed[0]} sets the starting state, and this run {since}; "
+            "open its preset to change it"
         )
     with about(source):
         valid = preset.model.validate_state(preset.params, progress.state)

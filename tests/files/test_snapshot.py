@@ -38,7 +38,9 @@ def test_live_parameters_and_look_may_be_overridden_but_not_the_start(saved):
     sim = gpusim.Simulation(saved, beta=3, look={"fade": 0.5})
     assert (sim.steps, sim.seed, sim.params.beta, sim.look.zoom, sim.look.fade) == (7, 3, 3, 2, 0.5)
     for override in {"seed": 4}, {"count": 21}, {"state": {"heading": np.zeros(20)}}:
-        with pytest.raises(gpusim.GpusimError, match=f"{next(iter(override))} can't be set"):
+        with pytest.raises(
+            gpusim.GpusimError, match=f"{next(iter(override))} sets the starting state"
+        ):
             gpusim.Simulation(saved, **override)
 
 

@@ -186,7 +186,7 @@ def test_our_picture_opens_the_run_that_made_it(cli):
     assert_same_state(again.state, sim.state)
     assert cli("record", "first.png", "--from=0", "-o", "again.png", "--size=96x64").status == 0
     assert np.abs(pixels("again.png") - picture).max() <= 1
-    with pytest.raises(gpusim.GpusimError, match="seed can't be set"):
+    with pytest.raises(gpusim.GpusimError, match="seed sets the starting state"):
         gpusim.Simulation("first.png", seed=9)
 
 

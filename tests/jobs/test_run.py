@@ -117,7 +117,7 @@ def test_state_that_outgrows_its_limits_leaves_the_last_good_checkpoint(cli):
     free = {"boundary": "open", "alpha": 0, "speed": 1000}
     gpusim.Simulation("pps", state=start, backend="cpu", **free).save("edge.npz")
     failed = cli("run", "edge.npz", "--steps", 9, "--checkpoint", 2, "-o", "run.npz")
-    assert failed.status == 1 and "not saved" in failed.err
+    assert failed.status == 1 and "beyond its limits at step 5" in failed.err
     assert gpusim.Simulation("run.npz").steps == 4
 
 

@@ -81,9 +81,9 @@ def test_snapshot_is_a_common_past_for_live_parameters(tmp_path):
     sim.save(path)
     (row,) = gpusim.sweep(path, {"beta": [3]}, steps=9)
     assert row == {"beta": 3, "seed": 1} | measured(path, 9, beta=3)
-    with pytest.raises(gpusim.GpusimError, match="seed can't be set"):
+    with pytest.raises(gpusim.GpusimError, match="seed sets the starting state"):
         gpusim.sweep(path, {"beta": [3]}, steps=9, seeds=2)
-    with pytest.raises(gpusim.GpusimError, match="count can't be set"):
+    with pytest.raises(gpusim.GpusimError, match="count sets the starting state"):
         gpusim.sweep(path, {"count": [120, 130]}, steps=9)
 
 
