@@ -155,11 +155,7 @@ def _require_known_names(table: Columns, now: State) -> None:
 
 
 def _checked(table: Columns, column: str, array: Array) -> NDArray[np.float64]:
-    values, low, high = table.values[column].astype(np.float64), array.least, array.most
-    if array.dtype is np.bool_:
-        low, high = 0, 1
-    elif issubclass(array.dtype, np.integer):
-        low, high = max(low, -(2**31)), min(high, 2**31 - 1)
+    values, (low, high) = table.values[column].astype(np.float64), array.limits
     with np.errstate(invalid="ignore"):
         faults = {
             "is no finite number": ~np.isfinite(values),

@@ -51,6 +51,16 @@ class Array:
         return (self.least, self.most) != (-LARGEST, LARGEST)
 
     @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the greatest value that both its declaration and its type allow."""
+        if self.dtype is np.bool_:
+            return 0, 1
+        if issubclass(self.dtype, np.integer):
+            held = np.iinfo(self.dtype)
+            return max(self.least, held.min), min(self.most, held.max)
+        return self.least, self.most
+
+    @property
     def table(self) -> bool:
         return self.domain is Domain.TABLE
 
@@ -136,12 +146,8 @@ def _check_values(name: str, values: NDArray[Any], array: Array) -> None:
     least, most = values.min().item(), values.max().item()
     if not np.isfinite([float(least), float(most)]).all():
         raise GpusimError(f"{name} holds NaN or an infinity")
-    low, high = array.least, array.most
-    if array.dtype is np.bool_:
-        low, high = 0, 1
-    elif issubclass(array.dtype, np.integer):
-        low, high = max(low, np.iinfo(array.dtype).min), min(high, np.iinfo(array.dtype).max)
-    else:  # a value on a limit may have been rounded to float32
+    low, high = array.limits
+    if issubclass(array.dtype, np.floating):  # a value on a limit may have been rounded to float32
         low, high = min(low, float(np.float32(low))), max(high, float(np.float32(high)))
     if least < low or most > high:
         stray = least if least < low else most

@@ -122,7 +122,7 @@ class _RuleKernel:
         self._unrolling = _unrolling(self._graph, store, uses_grid=uses_grid, paired=paired)
         self._generated = _generated(rule, params, self._unrolling, is_tally=is_tally)
         self._defines = _defines(rule, params, self._unrolling)
-        values, entries = [], [np.zeros((1, 4))]
+        values, entries, entry_count = [], [np.zeros((1, 4))], 1
         for (own, seed), tables in zip(worlds, store.tables, strict=True):
             program = program_of(rule, own, self._unrolling, is_tally=is_tally)
             _refuse_lost_constants(trace(rule, own), own)
@@ -134,8 +134,9 @@ class _RuleKernel:
                 values[-1][uniform] = float(getattr(tables[name], how)())
             for uniform, names in program.bundles.items():
                 first = tables[names[0]]
-                values[-1][uniform] = sum(map(len, entries)), len(first), first[0].size
+                values[-1][uniform] = entry_count, len(first), first[0].size
                 entries.append(np.column_stack([tables[n].ravel() for n in (names * 4)[:4]]))
+                entry_count += first.size
         self._values: dict[str, Any] = {
             "tables": Buffer.of(store.device, np.concatenate(entries), np.float32)
         }

@@ -16,6 +16,7 @@ from gpusim.rules.declaring import Crowding, Measure, ParticleModel
 from gpusim.rules.mistakes import mistake, place_in, place_of_attribute, reporting
 from gpusim.rules.parameters import declared_by
 from gpusim.rules.rule import Rule, RuleParams, require_dict
+from gpusim.rules.tracing import traced_tally
 
 
 class TalliedState(Mapping[str, Any]):
@@ -39,8 +40,14 @@ class TalliedState(Mapping[str, Any]):
 
 
 def meanings(rule: Rule, params: RuleParams, state: State) -> dict[str, str]:
-    """Find the measures by taking them once. Each has its declared meaning, or else its name."""
-    found = measure_on_cpu(rule, None, params, state, Clock(0, 0))
+    """Find the measures by calling `measure` once. Each has its declared meaning, or its name.
+
+    Totals and shares are stand-ins here, so that opening a model searches for no neighbors.
+    """
+    arrays = in_full_precision(rule, state)
+    totals = dict.fromkeys(traced_tally(rule, params).outputs, 1.0)
+    given = TalliedState(lambda: arrays, params.count, totals) if "tally" in rule.roles else arrays
+    found = measures(rule, None, params, arrays, given, dict.fromkeys(lattices(rule, params), 0.0))
     if not found:
         raise mistake(place_in(rule.cls.measure), "measure returns nothing; leave the method out")
     for name in found.keys() & {"step", "seed"}:
@@ -60,14 +67,14 @@ def lattices(rule: Rule, params: RuleParams) -> dict[str, Lattice]:
 
 
 def measure_on_cpu(
-    rule: Rule, names: list[str] | None, params: RuleParams, state: State, clock: Clock
+    rule: Rule, names: list[str], params: RuleParams, state: State, clock: Clock
 ) -> Measures:
     state = in_full_precision(rule, state)
     given: Mapping[str, Any] = state
     if "tally" in rule.roles:
         totals = reference.totals(rule, params, state, clock)
         given = TalliedState(lambda: state, len(state["position"]), totals)
-    elif names and not (len(state["position"]) or _measures_nothing_too(rule)):
+    elif not (len(state["position"]) or _measures_nothing_too(rule)):
         return dict.fromkeys(names, math.nan)
     shares = {n: own.crowded_share(state["position"]) for n, own in lattices(rule, params).items()}
     return measures(rule, names, params, state, given, shares)

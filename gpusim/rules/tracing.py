@@ -53,9 +53,13 @@ def _shared_trace(rule: Rule, params: RuleParams, method: str) -> Graph:
     read, graphs = _traces_of(rule, method)
     declared = params.declared()
     floats = {n for n, value in params if type(value) is float and not declared[n].restarts}
-    key = rule.space(params), *(None if n in floats - read else (value,) for n, value in params)
-    if key in graphs:
-        return graphs[key]
+
+    def key() -> Hashable:
+        """Give all that the trace depends on, as far as `read` knows by now."""
+        return rule.space(params), *(None if n in floats - read else (v,) for n, v in params)
+
+    if (known := graphs.get(key())) is not None:
+        return known
     graph = new_trace(rule, params, method)
     while unread := floats - read:
         try:
@@ -71,8 +75,7 @@ def _shared_trace(rule: Rule, params: RuleParams, method: str) -> Graph:
             read |= unread
     if len(graphs) >= MAX_SHARED:
         graphs.clear()
-    key = rule.space(params), *(None if n in floats - read else (value,) for n, value in params)
-    graphs[key] = graph
+    graphs[key()] = graph
     return graph
 
 
