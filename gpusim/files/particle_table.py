@@ -6,6 +6,8 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +16,24 @@ from numpy.typing import NDArray
 
 from gpusim.files.columns import NAME, STEP, Columns, column_names, has_names
 from gpusim.files.table import FORMULA_STARTS, TextRow, TextTable, read_table, split_heading
-from gpusim.files.units import NO_UNIT, conversion, is_unit
 from gpusim.model.errors import GpusimError, about
 from gpusim.model.model import Model
 from gpusim.model.names import names_of
 from gpusim.model.numbers import decimal_mark, number
 from gpusim.model.params import known_name
+
+NO_UNIT = ("", "-", "1", "units", "cells")
+# In kilograms: the IAU's nominal values of G M (2015), over CODATA's G (2018).
+MASSES = {"sun": "1.98841e30", "earth": "5.97217e24", "jup": "1.89812e27"}
+SPELLINGS = {
+    r"(?i)^in |^[x\u00d7] ?(?=10)": "",
+    r"\b(k?m)s(?=\^?-1|\u207b)": r"\1 s",  # and not milliseconds
+    r"\bAU\b": "au",
+    r"(?i)\b(M_?(sun|sol|\u2609)|(solar|sun)[ _]mass(es)?)(?!\w)": "M_sun",
+    r"(?i)\b(M_?(earth|\u2295)|earth[ _]mass(es)?)(?!\w)": "M_earth",
+    r"(?i)\b(M_?jup(iter)?|jupiter[ _]mass(es)?)\b": "M_jup",
+    r"(?<=[a-z])(?<!\de)(-\d)\b": r"^\1",  # as in km s-1
+}
 
 ROWS_AT_ONCE = 2**10  # that are held as lists; few enough to stay in the processor's cache
 SAMPLED_CELLS = 500  # of each column and mark, from which the decimal mark is told
@@ -42,6 +56,42 @@ TOTAL = re.compile(r"(?i)((sub|grand )?totals?|sum|all|summe|gesamt(ergebnis)?|m
 _HEADING = re.compile(r"(?s)\s*(.*?)\s*(?:[(\[]([^)\]]*)[)\]]|\s/\s(.+))?\s*")
 _ECSV_UNIT = re.compile(r"name: *([^,}]+), *unit: *([^,}]+)")
 _TRUTH = {"true": 1.0, "false": 0.0}
+
+
+def conversion(unit: str, to: str) -> float:
+    """The factor that takes values from one unit to another."""
+    if re.match(r"10(?!0*\b)\d", unit):
+        raise GpusimError(f"{unit!r} may have lost a superscript; write a power as in 10^6 km")
+    for spelled in unit, unit.lower():  # as in Km and KG
+        try:
+            return float((_quantity(spelled) / _quantity(to)).m_as(""))
+        except Exception:  # pint evaluates an expression, which can fail in many ways
+            continue
+    raise GpusimError(f"{unit!r} is no unit that converts to {to}")
+
+
+def is_unit(text: str) -> bool:
+    """Whether it is a unit of length, speed or mass."""
+    for usual in "m", "m/s", "kg":
+        with suppress(GpusimError):
+            return bool(conversion(text, usual))
+    return False
+
+
+def _quantity(unit: str) -> Any:
+    for spelling, standard in SPELLINGS.items():
+        unit = re.sub(spelling, standard, unit)
+    return _registry().Quantity(unit)
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    registry: Any = pint.UnitRegistry(non_int_type=Decimal)  # in which 9^9^9 overflows at once
+    for body, kilograms in MASSES.items():
+        registry.define(f"M_{body} = {kilograms} * kg")
+    return registry
 
 
 class ColumnFinder:

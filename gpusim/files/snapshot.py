@@ -15,9 +15,8 @@ from gpusim.files.preset_file import parse_toml, preset_from_document, preset_te
 from gpusim.files.stored_history import HISTORY, history_entries, read_history
 from gpusim.model.arrays import State, axis_lengths, checked_arrays
 from gpusim.model.errors import GpusimError, warn
-from gpusim.model.history import History
-from gpusim.model.last_edit import Baseline, LastEdit
-from gpusim.model.model import Model
+from gpusim.model.history import History, LastEdit
+from gpusim.model.model import Baseline, Model
 from gpusim.model.preset import Preset
 from gpusim.model.release import RELEASE
 
@@ -146,10 +145,12 @@ def _last_edit(entries: State, preset: Preset, steps: int) -> LastEdit | None:
     time = _scalar(entries, LAST_EDIT + "time", float)
     if not (0 <= step <= steps and math.isfinite(time)):
         raise _damaged(LAST_EDIT + "step")
-    rule, measures = preset.model.conservation, None
-    if rule is not None and any(LAST_EDIT + name in entries for name in preset.model.measures):
-        names = (name for name in preset.model.measures if name != rule.measure)
-        measures = {name: _scalar(entries, LAST_EDIT + name, float) for name in names}
+    names = [name for name in preset.model.measures if LAST_EDIT + name in entries]
+    measures = {name: _scalar(entries, LAST_EDIT + name, float) for name in names} or None
+    if preset.model.watch is None:
+        measures = None
+    elif measures and len(measures) < len(preset.model.measures) - 1:  # the watch adds one
+        raise _damaged(LAST_EDIT + min(preset.model.measures.keys() - measures.keys()))
     return LastEdit(step, time, Baseline(measures))
 
 

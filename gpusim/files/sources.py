@@ -21,10 +21,9 @@ from gpusim.model.given_state import (
     require_whole_particles,
     suited_params,
 )
-from gpusim.model.history import History
+from gpusim.model.history import History, LastEdit
 from gpusim.model.installation import PRESETS
 from gpusim.model.keyframes import Name
-from gpusim.model.last_edit import LastEdit
 from gpusim.model.look import Look
 from gpusim.model.model import Model
 from gpusim.model.names import names_of

@@ -16,8 +16,7 @@ from gpusim.model.arrays import SavedState, State, axis_lengths, checked_arrays
 from gpusim.model.boards import MAX_SIDE
 from gpusim.model.edits import Add, Assign, Erase, Paint, Push, Remove, Set, StateEdit
 from gpusim.model.errors import GpusimError
-from gpusim.model.history import KINDS, Checkpoint, Entry, History, HistoryPoint
-from gpusim.model.last_edit import LastEdit
+from gpusim.model.history import KINDS, Checkpoint, Entry, History, HistoryPoint, LastEdit
 from gpusim.model.model import Model
 from gpusim.model.params import whole_number
 from gpusim.model.preset import Preset

@@ -8,9 +8,8 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import moderngl
 
-from gpusim.gpu.fences import Fences
 from gpusim.gpu.raw import RawFunctions
-from gpusim.gpu.readback import Readback
+from gpusim.gpu.readback import Fences, Readback
 from gpusim.gpu.tuning import tuned_profile
 from gpusim.model import signals
 from gpusim.model.errors import GpusimError, RunError

@@ -13,9 +13,8 @@ from gpusim.gpu.kernel import Kernel
 from gpusim.gpu.profile import Profile
 from gpusim.gpu.records import Layout, Record
 from gpusim.gpu.scan import Scan
-from gpusim.gpu.slices import FIRST_SLICE, Slices
+from gpusim.gpu.slices import FIRST_SLICE, Slices, Worklist
 from gpusim.gpu.store import Store
-from gpusim.gpu.worklist import Worklist
 from gpusim.model.work import Work
 
 CELLS_PER_PARTICLE, SPARE_CELLS = 2, 1024  # at most; in a sparse world, cells grow instead

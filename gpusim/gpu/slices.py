@@ -1,10 +1,15 @@
-"""Splitting long work into dispatches that end before a driver's watchdog ends them."""
+"""Dividing work that is too long for one dispatch, or for one thread."""
 
 import math
 import time
 from collections.abc import Callable
+from typing import Any
 
+import numpy as np
+
+from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.device import Device
+from gpusim.gpu.kernel import Kernel
 from gpusim.model.work import Work
 
 # In pairs of particles, or work like them.
@@ -14,6 +19,8 @@ UNTIMED = 2**22  # timing less work would measure only the overhead of a dispatc
 TIMED_SLICES = 2  # the first may include compiling
 TRUSTED_GROWTH = 4  # a slice that is larger by more than this than the last timed one is timed too
 MAX_GROWTH = 64
+
+DISPATCH_WORDS = 3
 
 
 class Slices:
@@ -64,3 +71,24 @@ class Slices:
         self._seconds_per_cost = seconds / cost
         growth = min(self._device.profile.slice_seconds / seconds, MAX_GROWTH)
         self._limit = min(cost * growth, self._max_cost)
+
+
+class Worklist:
+    """The other half of `lib/worklist.glsl`. A real GPU is never asked what was listed."""
+
+    def __init__(self, device: Device, worlds: int = 1) -> None:
+        self._worlds = worlds
+        self._words = Buffer(device, np.uint32, DISPATCH_WORDS + worlds)
+
+    def run(self, first: Kernel, second: Kernel | None, threads: int, /, **values: Any) -> None:
+        """Run `first`, then `second` on what it has listed. Without one, it must list nothing."""
+        values |= {"worklist": self._words, "world_count": self._worlds}
+        if second is None:
+            first.run(threads, **values)
+            return
+        self._words.reserve(DISPATCH_WORDS + self._worlds * (1 + threads))
+        self._words.fill(0, rows=DISPATCH_WORDS + self._worlds)
+        first.run(threads, **values)
+        # A software driver has finished by now, and would compile `second` even for no group.
+        if self._words.device.profile.asynchronous or self._words.read(1)[0]:
+            second.run_indirect(self._words, **values)

@@ -6,10 +6,9 @@ import numpy as np
 
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.kernel import Kernel
-from gpusim.gpu.slices import Slices
+from gpusim.gpu.slices import Slices, Worklist
 from gpusim.gpu.sort import Sort
 from gpusim.gpu.store import Store
-from gpusim.gpu.worklist import Worklist
 from gpusim.model.work import Work
 
 DEFAULT_THETA = 0.7

@@ -12,7 +12,7 @@ from gpusim.jobs.comparison import compare
 from gpusim.model.errors import GpusimError, unknown
 from gpusim.model.look import FRAME_RATE
 from gpusim.model.model import Workload
-from gpusim.model.scaling import SIDES
+from gpusim.model.variation import SIDES
 from gpusim.models import MODELS
 from gpusim.run.simulation import Simulation
 

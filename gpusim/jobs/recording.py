@@ -22,8 +22,7 @@ from gpusim.model.text import counted
 from gpusim.model.work import finish
 from gpusim.render.renderer import DEFAULT_SIZE, checked_size
 from gpusim.run.notebook import Recorded
-from gpusim.run.pace import Pace
-from gpusim.run.playback import ROUNDING, Playback
+from gpusim.run.playback import ROUNDING, Pace, Playback
 from gpusim.run.simulation import Simulation, require_simulation
 from gpusim.run.tags import Tags
 from gpusim.run.twin import Kind, Twin, checked_kind
@@ -116,7 +115,7 @@ def record(
             write_png(output, last, Tags(sim, embed=embed).up_to(sim, sim.steps))
             report(count)
             return Recorded(output, last)
-        tags, edits = Tags(sim, embed=embed), _last_edit(sim)
+        tags, revision = Tags(sim, embed=embed), sim.run.revision
         metadata = tags.unfinished() if each_frame else tags.up_to(sim, source.step_after(count))
         images = _looped(source, count) if loop else source.images(count)
         with (
@@ -127,13 +126,9 @@ def record(
             for done, image in enumerate(images, 1):
                 out.write(image)
                 report(done * wanted // count)
-            if each_frame or _last_edit(sim) != edits:
+            if each_frame or sim.run.revision != revision:
                 out.late_metadata = tags.up_to(sim, sim.steps)
     return Recorded(output, image)
-
-
-def _last_edit(sim: Simulation) -> tuple[object, int]:
-    return sim.run.history.start.state, sim.run.history.last_number
 
 
 def frames_to_end(sim: Simulation, step: int, fps: float) -> int:
@@ -257,7 +252,7 @@ class _FrameSource:
             self.sim.step(0)
             if is_last:
                 with self.sim.run.backend.active():
-                    finish(self.sim.run.checking_drift(1))
+                    finish(self.sim.run.reviewing(1))
             yield fetch()
 
 

@@ -116,7 +116,7 @@ def _batch(sim: Simulation, steps: int = 2) -> tuple[Difference, ...]:
         batch = Batch(sim.run.backend, starts)
         finish(batch.step(steps))
         for start, together in zip(starts, batch.states(), strict=True):
-            finish((stepper := start.stepper(sim.run.backend)).step(steps))
+            finish((stepper := sim.run.backend.stepper(start.preset, start.state, 0)).step(steps))
             alone = stepper.read()
             if together is None or not all(np.array_equal(together[n], alone[n]) for n in alone):
                 raise ArithmeticError("a run differs from the same run alone")

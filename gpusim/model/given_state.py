@@ -9,8 +9,8 @@ from gpusim.model.arrays import Array, State
 from gpusim.model.errors import GpusimError
 from gpusim.model.params import known_keys
 from gpusim.model.preset import Preset
-from gpusim.model.scaling import SIDES
 from gpusim.model.text import counted
+from gpusim.model.variation import SIDES
 
 WORLDS_ACROSS = 3  # positions that span more than this many were not meant for this world
 

@@ -11,8 +11,8 @@ import numpy as np
 from gpusim.model.arrays import SavedState
 from gpusim.model.edits import Remove, Set, StateEdit
 from gpusim.model.keyframes import SECTIONS, Changes, Keyframes, Name, section_of
-from gpusim.model.last_edit import LastEdit
 from gpusim.model.look import Look
+from gpusim.model.model import Baseline
 from gpusim.model.preset import Preset
 
 BUDGET = 2**28  # bytes of edits and checkpoints
@@ -20,6 +20,29 @@ MAX_CHECKPOINTS = 256
 ENTRY_BYTES = 1000  # beside its arrays
 LOOK_KINDS = ("look", "camera")
 KINDS = ("params", "table", "state", "brush", "add", "remove", *LOOK_KINDS)
+
+
+class LastEdit(NamedTuple):
+    """The step and time at which an edit or a keyframe last changed the run, or it began."""
+
+    step: int
+    time: float
+    baseline: Baseline
+
+    @classmethod
+    def assumed(cls, preset: Preset, step: int) -> "LastEdit":
+        """Count from a step, where nothing is known of the steps before."""
+        return cls(0, 0.0, Baseline()).renewed(preset, step)
+
+    def time_at(self, preset: Preset, step: int) -> float:
+        return self.time + (step - self.step) * preset.model.time_step(preset.params)
+
+    def renewed(self, preset: Preset, step: int) -> "LastEdit":
+        """Count anew from an edit at that step, to which the run came under that preset."""
+        return LastEdit(step, self.time_at(preset, step), Baseline())
+
+    def without_state(self) -> "LastEdit":
+        return self._replace(baseline=Baseline(self.baseline.measures))
 
 
 class HistoryPoint(NamedTuple):
@@ -86,7 +109,7 @@ class History:
     seeded: bool = False  # the first checkpoint is what its preset starts with
     made_elsewhere: str = ""  # the device that took the steps, if it is not this one
     budget: int = BUDGET
-    drift: str = ""  # the warning that what its rule conserves has drifted, once there is one
+    warning: str = ""  # from the model's watch, once there is one
     quiet: bool = False  # that warning is stored and not shown
 
     def __post_init__(self) -> None:

@@ -18,10 +18,9 @@ from gpusim.model.errors import GpusimError, RunError, StepError
 from gpusim.model.ink import Ink
 from gpusim.model.interaction import Brush, Inspector, Teaching
 from gpusim.model.look import Look
-from gpusim.model.mutation import mutated_numbers
 from gpusim.model.params import Params
 from gpusim.model.picture import Picture, Values
-from gpusim.model.scaling import SIDES, same_density
+from gpusim.model.variation import SIDES, mutated_numbers, same_density
 from gpusim.model.work import Work
 
 P = TypeVar("P", bound=Params)
@@ -68,9 +67,18 @@ class Drawable(ABC):
     def board_shape(self) -> tuple[int, int]:
         """The height and the width of a board, which may have grown since the start."""
 
+    @property
+    def finished(self) -> bool:
+        """Whether growth has ended."""
+        return False
+
     @abstractmethod
     def read(self) -> State:
         """Fresh copies, from which a new stepper would go on bit for bit."""
+
+    def checkpoint(self) -> SavedState | None:
+        """Keep what `read` would give for later, if that needs no waiting."""
+        return None
 
     @abstractmethod
     def view(self, name: str) -> Values:
@@ -90,11 +98,6 @@ class Stepper(Drawable):
 
     failure: RunError | None = None  # why the run can't go on
     _unfinished: Work[None] | None = None
-
-    @property
-    @abstractmethod
-    def finished(self) -> bool:
-        """Whether growth has ended."""
 
     @property
     def busy(self) -> bool:
@@ -186,16 +189,40 @@ class Workload(NamedTuple):
     grows: bool = False  # time the whole growth to that size rather than a step
 
 
-@dataclass(frozen=True)
-class Conservation:
-    """What a rule conserves. Each function takes the measures at a baseline, and those of now."""
+@dataclass(eq=False)
+class Baseline:
+    """What a `Watch` counts from. Checkpoints share it, and it is filled in when first needed."""
 
-    measure: str  # that the engine fills in with `error`
-    error: Callable[[Measures, Measures], float]
-    applies: Callable[[Measures, Measures], bool]
-    has_drifted: Callable[[Any, Measures, Measures], bool]  # the parameters come first
-    explanation: Callable[[Any, Measures, Measures], str]  # of a drift, with the remedy
-    stops: Callable[[Any], bool]  # whether a drift ends the run; if not, it gives a warning
+    measures: Measures | None = None
+    state: SavedState | None = None  # until it is measured
+
+
+class Review(NamedTuple):
+    measures: Measures  # with those that the watch adds
+    warning: str = ""
+
+
+class Watch(ABC):
+    """A model's own check of a run, from one edit to the next, that goes by its measures."""
+
+    @abstractmethod
+    def before_steps(self, step: int, save: Callable[[], SavedState]) -> None:
+        """Save the present state, if later reviews need it."""
+
+    @abstractmethod
+    def is_due(self, steps: int, least_steps: int | None = None) -> bool:
+        """Whether a review is due, or else whether `least_steps` have passed since the last."""
+
+    @abstractmethod
+    def review(self, world: Drawable, measures: Measures, *, warned: bool) -> Work[Review]:
+        """Judge the present measures. It raises `StepError` if the run must not go on."""
+
+    @abstractmethod
+    def baseline(self) -> Work[Measures | None]:
+        """Fill in the baseline's measures. There are none before the first step."""
+
+
+StepperAt: TypeAlias = Callable[[State, int], Stepper]  # makes one from arrays and their step
 
 
 class OrbitalElements(NamedTuple):
@@ -233,7 +260,8 @@ class Model(Generic[P]):
     finished: Callable[[P, State, Clock], bool] = endless
 
     time_step: Callable[[P], float] = lambda params: 1
-    conservation: Conservation | None = None
+    # Makes the watch of a run that begins, or was last edited, at that step.
+    watch: Callable[[P, Baseline, int, StepperAt], Watch] | None = None
     # Whether the reference computes that many particles under either backend.
     on_cpu: Callable[[P, int], bool] = lambda params, count: False
 

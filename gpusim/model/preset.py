@@ -15,9 +15,9 @@ from gpusim.model.interaction import Brush
 from gpusim.model.keyframes import Changes, Keyframes, Name, by_section
 from gpusim.model.look import Look
 from gpusim.model.model import Model
-from gpusim.model.mutation import mutated_table
 from gpusim.model.names import with_names
 from gpusim.model.params import Param, Params, known_keys, known_name
+from gpusim.model.variation import mutated_table
 
 PARTICLES = "count"  # the axis along which a running state may grow and shrink
 MUTATION_ATTEMPTS = 20
@@ -195,7 +195,8 @@ class Preset:
             if not self.model.arrays[name].table:
                 raise GpusimError(f"{name} is no table, so no key can set it")
         keyed = self.with_overrides(seed=None, **sections)
-        for axis in keyed.changed_start_params(self):
+        if axes := keyed.changed_start_params(self):
+            axis = axes[0]
             raise GpusimError(
                 f"a key's table has {axis} = {getattr(keyed.params, axis)}, "
                 f"and the run {getattr(self.params, axis)}"

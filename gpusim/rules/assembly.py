@@ -14,7 +14,7 @@ from gpusim.model.errors import StepError
 from gpusim.model.ink import Ink, scattered
 from gpusim.model.model import Model
 from gpusim.model.preset import Preset
-from gpusim.model.scaling import SIDES
+from gpusim.model.variation import SIDES
 from gpusim.rules import difference, gpu, measuring, picture, reference, tools
 from gpusim.rules.declaring import ParticleModel
 from gpusim.rules.mistakes import SourceLine, mistake, place_in, reporting

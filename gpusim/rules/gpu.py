@@ -189,6 +189,8 @@ class _RuleKernel:
         threads = _threads_per_particle(device.profile, generated, rows)
         group_size = threads if threads > 1 else device.profile.pair_group_size
         defines = self._defines | store.defines | {"CROWDED": threads > 1, "ANY_TIGHT": True}
+        if device.profile.shared_tiles and generated.loops and threads == 1:
+            defines["SHARED_TILE"] = group_size
         kernel = Kernel(device, STEP, generated.code, GROUP_SIZE=group_size, **defines)
         together = self._unrolling.particles
 

@@ -50,11 +50,12 @@ def meanings(rule: Rule, params: RuleParams, state: State) -> dict[str, str]:
     found = measures(rule, None, params, arrays, given, dict.fromkeys(lattices(rule, params), 0.0))
     if not found:
         raise mistake(place_in(rule.cls.measure), "measure returns nothing; leave the method out")
-    for name in found.keys() & {"step", "seed"}:
-        place = place_in(rule.cls.measure, name)
+    if taken := found.keys() & {"step", "seed"}:
+        place = place_in(rule.cls.measure, name := min(taken))
         raise mistake(place, f"tables have a column {name!r}; rename this")
     declared = _declared(rule)
-    for name in declared.keys() - found.keys():
+    if missing := declared.keys() - found.keys():
+        name = min(missing)
         raise mistake(place_of_attribute(rule.place, name), f"measure should return {name!r}")
     return {name: declared[name].meaning if name in declared else name for name in found}
 
@@ -101,7 +102,8 @@ def measures(
         except GpusimError as cause:
             raise mistake(place_in(method, name), cause) from None
     found = {name: float(value) for name, value in found.items()} | shares
-    for name in found.keys() ^ set(names or found):
+    if odd := found.keys() ^ set(names or found):
+        name = min(odd)
         advice = f"measure gives {name!r} only at times; always give it, if need be as np.nan"
         raise mistake(place_in(method, name), advice)
     return found

@@ -4,16 +4,17 @@ import os
 import threading
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
 
 from gpusim.cpu.stepper import ReferenceStepper
 from gpusim.gpu.context import NoOpenGLError, open_device
 from gpusim.gpu.device import Device
 from gpusim.gpu.passes import World
 from gpusim.gpu.stepper import GpuStepper
-from gpusim.model.arrays import State
+from gpusim.model.arrays import State, in_declared_types
 from gpusim.model.errors import GpusimError, unknown, warn
-from gpusim.model.model import Clock, Model, Stepper
+from gpusim.model.model import Baseline, Clock, Stepper, Watch
+from gpusim.model.preset import Preset
 from gpusim.model.work import in_one_slice, in_thread
 
 BACKENDS = ("auto", "gpu", "cpu")
@@ -79,10 +80,18 @@ class Backend:
     def drawing_device(self) -> Device:
         return self.gpu or open_device(self.device_index)
 
-    def stepper(self, model: Model[Any], params: Any, state: State, clock: Clock) -> Stepper:
+    def stepper(self, preset: Preset, state: State, steps: int) -> Stepper:
+        """Make a stepper for arrays of that step, in any types that a stepper or a file gives."""
+        model, params, clock = preset.model, preset.params, Clock(preset.seed, steps)
+        state = in_declared_types(model.arrays, state)
         if self.gpu is None or model.steps_on_cpu(params, state):
             return ReferenceStepper(
                 model, params, state, clock, in_thread if self.threaded else in_one_slice
             )
         with self.gpu:
             return GpuStepper(self.gpu, model, [World(params, clock.seed)], [state], clock.steps)
+
+    def watch(self, preset: Preset, baseline: Baseline, step: int) -> Watch | None:
+        """Make the model's watch, if it has one, for a run that counts from that step."""
+        make = preset.model.watch
+        return make and make(preset.params, baseline, step, partial(self.stepper, preset))

@@ -97,7 +97,6 @@ class Exploration:
         if "width" in self._scaling(len(self.batch)):
             camera |= {"center": None, "zoom": min(own.zoom, 1)}
         self.look = look.model_copy(update=camera)
-        self.batch.presets = [replace(preset, look=self.look) for preset in self.batch.presets]
 
     def full_size_parent(self) -> Preset:
         preset = self.presets[self.parent]
@@ -161,7 +160,7 @@ class Exploration:
             if now is not None
             and self._first.model.finished is endless
             and (
-                is_dead(self._first.model, now, frame := self.batch.picture(index).frame)
+                is_dead(self._first.model, now, frame := self.batch.picture(index, self.look).frame)
                 or (before is not None and is_frozen(self._first.model, before, now, frame))
             )
         }
@@ -169,9 +168,9 @@ class Exploration:
     def _replace(self, over: set[int], states: list[State | None]) -> None:
         starts = []
         for index, state in enumerate(states):
-            preset, steps = self.batch.presets[index], self.batch.steps(index)
+            preset, steps = self.batch.preset(index), self.batch.world(index).steps
             if index not in over and state is not None:
-                starts.append(Start.from_read(preset, state, steps))
+                starts.append(Start(preset, state, steps))
                 continue
             if index == self.parent:
                 start = self._start(self.presets[index], len(states))
@@ -182,7 +181,6 @@ class Exploration:
             self._checked[index] = None
             self.world_ids[index] = object()
         self.batch = Batch(self._backend, starts)
-        self.set_look(self.look)
 
 
 def is_dead(model: Model[Any], state: State, frame: Frame) -> bool:

@@ -2,17 +2,19 @@
 
 import math
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.model.arrays import State, checked_arrays
+from gpusim.model.arrays import State
 from gpusim.model.edits import Stroke
 from gpusim.model.errors import RunError
 from gpusim.model.interaction import relative_to, row_numbers
+from gpusim.model.keyframes import Keyframes
 from gpusim.model.look import FRAME_RATE
 from gpusim.model.work import Work
-from gpusim.run.editing import apply_edit
+from gpusim.run.run import Run
 from gpusim.run.simulation import Simulation
 
 MAX_PARTICLES = 1000  # with more, reading the state for each point would take too long
@@ -34,30 +36,23 @@ class Forecast:
         self.work = self._work(sim, stroke, seconds * FRAME_RATE * sim.look.steps_per_frame)
 
     def _work(self, sim: Simulation, stroke: Stroke, steps: float) -> Work[None]:
-        preset, model, clock, backend = (
-            self._preset,
-            self._preset.model,
-            sim.run.clock,
-            sim.run.backend,
-        )
-        before = checked_arrays(model.arrays, sim.run.checked_stepper().read())
-        stepper = backend.stepper(model, preset.params, before, clock)
-        if (edited := apply_edit(preset, lambda: stepper, stroke, None).state) is not None:
-            stepper = backend.stepper(model, preset.params, edited, clock)
-        if stepper.particle_count <= len(before["position"]):
+        state, first_step = sim.run.checked_stepper().read(), sim.steps
+        ahead = Run(sim.run.backend, replace(self._preset, keys=Keyframes()), state, first_step)
+        ahead.history.quiet = True
+        ahead.apply(stroke)
+        if ahead.stepper.particle_count <= len(state["position"]):
             return
-        identities = row_numbers if model.inspector is None else model.inspector.identities
-        state = stepper.read()
+        inspector, state = self._preset.model.inspector, ahead.stepper.read()
+        identities = row_numbers if inspector is None else inspector.identities
         added = identities(state)[-1]
         with suppress(RunError):
             while len(rows := np.flatnonzero(identities(state) == added)):
                 self.points.append(self._seen(state)[rows[0]])
-                if stepper.steps - clock.steps >= steps:
+                if ahead.stepper.steps - first_step >= steps:
                     return
                 yield
-                yield from stepper.step(self.stride)
-                stepper.check()
-                state = stepper.read()
+                yield from ahead.stepping(self.stride)
+                state = ahead.checked_stepper().read()
         self.ends = True
 
     def _seen(self, state: State) -> NDArray[np.float64]:

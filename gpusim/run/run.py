@@ -1,5 +1,6 @@
 """The run: a stepper that follows a history, records new edits, and replays those it comes to."""
 
+import itertools
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,29 +10,28 @@ from typing import NamedTuple, Self
 from gpusim.cpu.stepper import ReferenceStepper
 from gpusim.files.snapshot import SavedRun
 from gpusim.gpu.stepper import GpuStepper
-from gpusim.model.arrays import SavedState, State, in_declared_types
+from gpusim.model.arrays import SavedState, State
 from gpusim.model.edits import Edit, Remove, Set, StateEdit
 from gpusim.model.errors import GpusimError, RunError, StepError, warn
 from gpusim.model.given_state import chosen_params, suited_params
-from gpusim.model.history import LOOK_KINDS, Checkpoint, History, HistoryPoint
+from gpusim.model.history import LOOK_KINDS, Checkpoint, History, HistoryPoint, LastEdit
 from gpusim.model.keyframes import by_section, section_of
-from gpusim.model.last_edit import LastEdit
-from gpusim.model.model import Clock, Measures, Stepper, endless
+from gpusim.model.model import Clock, Measures, Stepper, Watch, endless
 from gpusim.model.params import whole_number
 from gpusim.model.picture import Picture
 from gpusim.model.preset import Preset
 from gpusim.model.signals import DeferredSignals
 from gpusim.model.work import Work, finish
+from gpusim.render.trail_history import RunTrails
 from gpusim.run.backend import Backend
-from gpusim.run.batch import Start
-from gpusim.run.drift import DriftWatch
 from gpusim.run.editing import Outcome, apply_edit
-from gpusim.run.run_trails import RunTrails
 
 MAX_STEPS_AHEAD = 1_000_000  # of a seek, past the farthest step so far
-MIN_STEPS_PER_DRIFT_CHECK = 16  # when the run is edited or its state is read
+MIN_STEPS_PER_REVIEW = 16  # when the run is edited or its state is read
 CHECKPOINT_SECONDS = 0.1  # of stepping, at least, between two checkpoints
 CHECKPOINT_BYTES_PER_SECOND = 5e7  # at most, so that copying takes about 1% of the time
+
+_revisions = itertools.count(1)
 
 
 class Bookmark(NamedTuple):
@@ -49,10 +49,10 @@ class Run:
     give a stepper, are for use inside `backend.active()`.
     """
 
-    revision = 0  # rises with each change that is no step
+    revision: int  # a new number, which no other run has had, after each change that is no step
     chosen: frozenset[str] = frozenset()  # the parameters that the user has set
     last_edit: LastEdit
-    _watch: DriftWatch | None
+    _watch: Watch | None
 
     def __init__(
         self,
@@ -65,13 +65,11 @@ class Run:
     ) -> None:
         """The state lies on the history. With none, one begins here."""
         self.backend, self.preset = backend, preset
-        self.trails = RunTrails()
+        self.trails, self.revision = RunTrails(), next(_revisions)
         self._replayed_to = steps
         self._seconds = 0.0  # of stepping since the last checkpoint
         self._timed_at = time.perf_counter()
-        self.stepper = backend.stepper(
-            preset.model, preset.params, state, Clock(preset.seed, steps)
-        )
+        self.stepper = backend.stepper(preset, state, steps)
         self._count_from(last_edit or LastEdit.assumed(preset, steps))
         self.history = history or History(
             [Checkpoint(HistoryPoint(steps, 0), preset, self.stepper.checkpoint(), self.last_edit)]
@@ -95,15 +93,8 @@ class Run:
         history = saved.history_on(backend.name, backend.device_name)
         if history is not None and saved.at_start:
             return cls.restored(backend, history, saved.steps)
-        state = in_declared_types(preset.model.arrays, saved.state)
-        run = cls(
-            backend,
-            preset,
-            state,
-            saved.steps,
-            history,
-            saved.last_edit and saved.last_edit.without_state(),
-        )
+        last_edit = saved.last_edit and saved.last_edit.without_state()
+        run = cls(backend, preset, saved.state, saved.steps, history, last_edit)
         run.trails = RunTrails(saved.trails, saved.steps)
         return run
 
@@ -113,7 +104,7 @@ class Run:
         checkpoint = history.checkpoint_before(HistoryPoint(step))
         look = history.look_at(checkpoint.place)
         preset = replace(checkpoint.preset, look=look, keys=history.keys)
-        state = in_declared_types(preset.model.arrays, checkpoint.state.read())
+        state = checkpoint.state.read()
         run = cls(backend, preset, state, checkpoint.place.step, history, checkpoint.last_edit)
         if checkpoint is history.start and history.made_elsewhere:
             warn(
@@ -147,39 +138,27 @@ class Run:
     def on_cpu(self) -> bool:
         return isinstance(self.stepper, ReferenceStepper)
 
-    @property
-    def _watches_drift(self) -> bool:
-        """A warning is given once in a run, but a drift that ends a run is always looked for."""
-        rule = self.preset.model.conservation
-        return rule is not None and (rule.stops(self.preset.params) or not self.history.drift)
-
     def measuring(self) -> Work[Measures]:
-        """Take the model's measures, and check for a drift in what its rule conserves."""
-        measured = yield from self._measuring()
-        return {name: float(measured[name]) for name in self.preset.model.measures}
-
-    def _measuring(self) -> Work[Measures]:
-        stepper, rule = self.checked_stepper(), self.preset.model.conservation
-        measured = yield from stepper.measure()
-        if rule is None or (watch := self._watch) is None:
-            return measured
-        try:
-            if self._watches_drift and (warning := (yield from watch.check(stepper, measured))):
-                self.history.drift = warning
-                if not self.history.quiet:
+        """Take the model's measures, and let its watch review them."""
+        stepper, history = self.checked_stepper(), self.history
+        measures = yield from stepper.measure()
+        if self._watch is not None:
+            try:
+                review = self._watch.review(stepper, measures, warned=bool(history.warning))
+                measures, warning = yield from review
+            except StepError as stop:
+                stepper.failure = stop
+                history.drop_checkpoints_after(stop.step - 1)
+                raise
+            if warning and not history.warning:
+                history.warning = warning
+                if not history.quiet:
                     warn(warning)
-        except StepError as loss:
-            stepper.failure = loss
-            self.history.drop_checkpoints_after(loss.step - 1)
-            raise
-        return measured | {rule.measure: (yield from watch.error(measured))}
+        return {name: float(measures[name]) for name in self.preset.model.measures}
 
-    def checking_drift(self, after_steps: int | None = None) -> Work[None]:
-        """Check for a drift when that is due or, given `after_steps`, after that many steps."""
-        watch, steps = self._watch, self.stepper.steps
-        if watch is None or not self._watches_drift:
-            return
-        if watch.is_due(steps) if after_steps is None else steps - watch.checked_at >= after_steps:
+    def reviewing(self, least_steps: int | None = None) -> Work[None]:
+        """Measure for the model's watch when that is due, or else after `least_steps`."""
+        if self._watch is not None and self._watch.is_due(self.stepper.steps, least_steps):
             yield from self.measuring()
 
     def picture(self) -> Picture:
@@ -218,15 +197,14 @@ class Run:
             stop = self.history.next_change(stop, self._hand_over_to_cpu(goal))
             stepper = self.stepper
             if self._watch is not None:
-                self._watch.before_steps(stepper)
+                self._watch.before_steps(stepper.steps, stepper.checkpoint)
             for _ in stepper.step(stop - stepper.steps):
                 if not stepper.busy:
                     if arrived is not None and stepper.steps == goal:
                         arrived(self._picture())
                     self._catch_up()
                     self._checkpoint_if_due()
-                    if self._watch is not None:
-                        yield from self.checking_drift()
+                    yield from self.reviewing()
                 yield
         self.stepper.poll()
 
@@ -239,9 +217,7 @@ class Run:
         if not isinstance(stepper, GpuStepper) or not preset.model.on_cpu(preset.params, 0):
             return goal
         if preset.model.on_cpu(preset.params, stepper.particle_count):
-            self.stepper = Start.from_read(preset, stepper.read(), stepper.steps).stepper(
-                self.backend
-            )
+            self.stepper = self.backend.stepper(preset, stepper.read(), stepper.steps)
         return stepper.steps + 1 if stepper.passes.changes_rows else goal
 
     def checked_goal(self, step: object) -> int:
@@ -268,7 +244,7 @@ class Run:
             earlier = Run.restored(self.backend, self.history, step)
             earlier.trails = self.trails
             self._become(earlier)
-        self.revision += 1
+        self.revision = next(_revisions)
         yield from self.stepping(step - self.stepper.steps)
 
     def restart(self, seed: int | None = None) -> None:
@@ -292,12 +268,11 @@ class Run:
                 self._apply(Set(suited_params(self.preset, 0, self.chosen)))  # for the user's own
             if isinstance(edit, Set) and edit.params:
                 self.chosen |= chosen_params(self.preset, edit.params)
-            self.revision += 1
 
     def _apply(self, edit: Edit) -> None:
         if not isinstance(edit, Set) or edit.params or edit.state is not None:
-            with suppress(RunError):  # the edit would make a drift so far its baseline
-                finish(self.checking_drift(MIN_STEPS_PER_DRIFT_CHECK))
+            with suppress(RunError):  # the edit would make any error so far the baseline
+                finish(self.reviewing(MIN_STEPS_PER_REVIEW))
         with DeferredSignals():
             outcome = apply_edit(self.preset, self.checked_stepper, edit, self.chosen)
             if outcome.restarts:
@@ -314,7 +289,7 @@ class Run:
             self._commit(outcome)
             if outcome.record is not None:
                 self.history.add(self.stepper.steps, *outcome.record)
-                stepper = self.stepper
+                self.revision, stepper = next(_revisions), self.stepper
                 if self.history.needs_checkpoint and not (stepper.busy or stepper.failure):
                     self._checkpoint()
 
@@ -368,7 +343,7 @@ class Run:
             return
         self.history, self.preset = history, replace(self.preset, keys=history.keys)
         self._replay(now)
-        self.revision += 1
+        self.revision = next(_revisions)
 
     def built_start(self) -> State | None:
         """The state in which the user finished building this run's start, if they edited that."""
@@ -396,13 +371,12 @@ class Run:
 
     def _become(self, other: "Run") -> None:
         """Take another run's state and history, all in one call that no signal can split."""
-        vars(self).update(vars(other), revision=self.revision + 1, chosen=self.chosen)
+        vars(self).update(vars(other), chosen=self.chosen)
 
     def _commit(self, outcome: Outcome) -> None:
         preset = outcome.preset
         if outcome.state is not None:
-            clock = Clock(preset.seed, self.stepper.steps)
-            self.stepper = self.backend.stepper(preset.model, preset.params, outcome.state, clock)
+            self.stepper = self.backend.stepper(preset, outcome.state, self.stepper.steps)
         earlier, self.preset = self.preset, preset
         if preset.look.view_from != earlier.look.view_from:
             self.trails = RunTrails()  # they were drawn as seen from elsewhere
@@ -410,12 +384,8 @@ class Run:
             self._count_from(self.last_edit.renewed(earlier, self.stepper.steps))
 
     def _count_from(self, last_edit: LastEdit) -> None:
-        self.last_edit, rule = last_edit, self.preset.model.conservation
-        self._watch = (
-            None
-            if rule is None
-            else DriftWatch(rule, self.backend, self.preset, last_edit.baseline, self.stepper.steps)
-        )
+        self.last_edit = last_edit
+        self._watch = self.backend.watch(self.preset, last_edit.baseline, self.stepper.steps)
 
     def _catch_up(self) -> None:
         """Apply the keys and edits of the steps that were taken since the last call."""

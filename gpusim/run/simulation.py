@@ -27,7 +27,7 @@ from gpusim.render.renderer import DEFAULT_SIZE, Renderer
 from gpusim.run.backend import Backend
 from gpusim.run.editing import advice_on_setting
 from gpusim.run.notebook import notebook_html
-from gpusim.run.run import MIN_STEPS_PER_DRIFT_CHECK, Run
+from gpusim.run.run import MIN_STEPS_PER_REVIEW, Run
 
 
 class Simulation:
@@ -120,7 +120,7 @@ class Simulation:
         """Read-only copies of the arrays, at the precision that the backend computes in."""
         with self.run.backend.active():
             state = self.run.checked_stepper().read()
-            finish(self.run.checking_drift(MIN_STEPS_PER_DRIFT_CHECK))
+            finish(self.run.reviewing(MIN_STEPS_PER_REVIEW))
         for values in state.values():
             values.flags.writeable = False
         return state
@@ -212,7 +212,7 @@ class Simulation:
         """Write a snapshot (`.npz`), the start (`.toml`), a table (`.csv`) or the model's own."""
         with self.run.backend.active():
             progress = self.run.progress()
-            finish(self.run.checking_drift(1))
+            finish(self.run.reviewing(1))
         save_run(path, self._preset, progress, self.run.built_start)
 
     def copy(self, backend: str | None = None, *, plain: bool = False) -> Self:

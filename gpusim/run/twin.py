@@ -8,18 +8,21 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from gpusim.files.table import plain_text
 from gpusim.model.arrays import State, checked_arrays, in_declared_types
+from gpusim.model.boards import aligned
 from gpusim.model.errors import GpusimError, StepError
 from gpusim.model.history import History, HistoryPoint
 from gpusim.model.keyframes import Name
+from gpusim.model.model import Model, endless
 from gpusim.model.params import known_name
-from gpusim.model.picture import Picture
+from gpusim.model.picture import Frame, Picture
 from gpusim.model.work import Work, in_one_slice, in_thread
+from gpusim.render.trail_history import RunTrails
 from gpusim.run.backend import Backend
-from gpusim.run.divergence import distance, nudged
 from gpusim.run.run import Run
-from gpusim.run.run_trails import RunTrails
 from gpusim.run.simulation import Simulation, simulation_of
 
 NUDGE, CPU = "nudge", "cpu"
@@ -69,7 +72,7 @@ class Twin:
             raise GpusimError("this run is the CPU reference itself; its twin needs it on a GPU")
         self.restarts = any(leader.params.declared()[name].restarts for name in self._params)
         self._clear_failure()
-        self._followed: object = None  # the leader's history, as it was last taken over
+        self._followed = 0  # the leader's revision, when its edits were last taken over
         with leader.run.backend.active():
             self._fork()
 
@@ -89,7 +92,7 @@ class Twin:
     def follow_edits(self) -> None:
         """Take over the leader's edits, before it steps. `sim` may be another run afterwards."""
         history = self.leader.run.history
-        if (now := (history, self.leader.run.revision)) != self._followed:
+        if (now := self.leader.run.revision) != self._followed:
             if _up_to(history, self._forked_at).first_difference(self._shared) <= self.first_step:
                 self._fork_again()
             else:
@@ -240,3 +243,45 @@ def _add(samples: dict[int, float], step: int, value: float) -> None:
         largest = {at // stride: at for at in sorted(samples, key=samples.__getitem__)}
         for at in samples.keys() - largest.values():
             del samples[at]
+
+
+def nudged(model: Model[Any], state: State, frame: Frame) -> tuple[State, str]:
+    """Move one particle along x, or flip one cell, and give the words for that.
+
+    It is the one nearest to the middle or, in a growing cluster, the newest.
+    """
+    if not model.particle_arrays:
+        board = state[model.board]
+        middle, live = np.array(board.shape) // 2, np.argwhere(board)
+        cell = live[np.abs(live - middle).sum(axis=1).argmin()] if len(live) else middle
+        board = board.copy()
+        board[tuple(cell)] ^= 1
+        return state | {model.board: board}, "one cell flipped"
+    position = state["position"].copy()
+    if not len(position):
+        raise GpusimError("there is no particle to nudge")
+    offsets = position - frame.center[: position.shape[1]]
+    row = np.abs(offsets).sum(axis=1).argmin() if model.finished is endless else -1
+    span = np.ptp(position, axis=0).max() or 1.0
+    size = model.nudge * 10.0 ** math.floor(math.log10(span))
+    while size < 4 * np.spacing(np.float32(abs(position[row, 0]))):  # float32 would lose it
+        size *= 10
+    position[row, 0] += size if offsets[row, 0] < 0 else -size  # inward, so it stays in the world
+    return state | {"position": position}, f"one particle moved by {size:g}"
+
+
+def distance(model: Model[Any], first: State, second: State, frame: Frame) -> float:
+    """The root mean square over the particles that both have, or the share of cells that differ."""
+    if not model.particle_arrays:
+        one, other = aligned(first[model.board], second[model.board])
+        return float((one != other).mean())
+    ids = next((name for name, array in model.arrays.items() if array.unique), None)
+    if ids is None:
+        rows = other_rows = np.arange(min(len(first["position"]), len(second["position"])))
+    else:
+        _, rows, other_rows = np.intersect1d(first[ids], second[ids], return_indices=True)
+    axes = min(first["position"].shape[1], second["position"].shape[1])
+    offsets = np.zeros((len(rows), 3))
+    offsets[:, :axes] = first["position"][rows, :axes]
+    offsets[:, :axes] -= second["position"][other_rows, :axes]
+    return math.sqrt((frame.shortest(offsets) ** 2).sum() / max(len(rows), 1))

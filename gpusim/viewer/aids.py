@@ -1,6 +1,7 @@
 """A model's annotations and its readout, kept up with the picture."""
 
 import time
+from weakref import ref
 
 from imgui_bundle import imgui
 
@@ -24,7 +25,7 @@ class Aids:
         self._annotated: Picture | None = None
         self._first: tuple[object, State] = None, {}  # and what it is the first state of
         self._counts: dict[str, str] = {}
-        self._counted: tuple[int, int, int] | None = None  # the start, revision and step
+        self._counted: tuple[object, int, int] | None = None  # the playback, revision and step
         self._count_due = 0.0
 
     def update(self) -> Work[None]:
@@ -50,7 +51,7 @@ class Aids:
         drawn = picture.positions()  # in slow motion, they lie between two steps
         if drawn is not None and drawn.shape == state["position"].shape:
             state["position"] = drawn
-        scene = self._player.starts, len(state["position"]), bool(look.force_arrows)
+        scene = ref(self._player.playback), len(state["position"]), bool(look.force_arrows)
         if scene != self._first[0]:
             self._first = scene, state
         return list(annotations.shapes(sim.params, look, state, self._first[1]))
@@ -58,8 +59,8 @@ class Aids:
     def _count(self, measures: tuple[str, ...]) -> Work[None]:
         """Take the readout's counts for each picture, unless that would slow a playing run."""
         player, started = self._player, time.perf_counter()
-        moment = *player.edits, player.sim.steps
-        is_new = self._counted is None or self._counted[0] != player.starts
+        moment = player.playback, player.run.revision, player.sim.steps
+        is_new = self._counted is None or self._counted[0] != player.playback
         if moment == self._counted or not (is_new or player.still or started > self._count_due):
             return
         measured = (yield from player.run.measuring()) if measures else {}

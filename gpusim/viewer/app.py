@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from weakref import ref
 
 from gpusim.files.lesson import Lesson
 from gpusim.gpu.timing import Stopwatch
@@ -51,7 +52,7 @@ class Viewer:
         self.overlay = Overlay(self.workspace)
         self._stopwatch = Stopwatch(window.device)
         self._work: Work[None] | None = None  # on frames that are not done yet
-        self._work_start = 0  # the start of the run that it belongs to
+        self._work_of = ref(self.player.playback)  # which it belongs to
         self._played_at = time.perf_counter()
         window.on_key, window.on_drop = self._key, self._drop
 
@@ -133,7 +134,7 @@ class Viewer:
             lambda: self.working or workspace.single_step_due or player.seeker.goal is not None
         )
         workspace.notice_run()
-        if self._work_start != player.starts:
+        if self._work_of() is not player.playback:
             self._work = None
 
     def _begin_work(self) -> None:
@@ -151,13 +152,13 @@ class Viewer:
         # A seek goes first even in the explorer, since requests wait for it.
         if workspace.explorer is not None and player.seeker.goal is None:
             if not self.window.minimized:
-                self._work, self._work_start = self._explore(seconds), player.starts
+                self._work, self._work_of = self._explore(seconds), ref(player.playback)
             return
         workspace.rewind_if_held(seconds)
         player.seeker.finish_trails_if_due(player.sim.steps, still=player.still)
         single_step, workspace.single_step_due = workspace.single_step_due, False
         if not (player.failure or self.window.minimized):
-            self._work, self._work_start = self._play(seconds, single_step), player.starts
+            self._work, self._work_of = self._play(seconds, single_step), ref(player.playback)
 
     def _go_on_working(self) -> None:
         work, self._work = self._work, None  # so that work that raises is over

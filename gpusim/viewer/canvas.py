@@ -6,6 +6,7 @@ from gpusim.model.picture import Picture
 from gpusim.model.work import Work
 from gpusim.render.camera import Camera
 from gpusim.render.renderer import Renderer
+from gpusim.run.playback import Playback
 from gpusim.run.view import View
 from gpusim.viewer.capture import Recording
 from gpusim.viewer.player import Player
@@ -18,7 +19,8 @@ class Canvas:
         self.recording: Recording | None = None
         self.picture: Picture = player.run.picture()  # the last one drawn: only its sizes hold
         self.covered = 0  # pixels at the right, which the panel hides
-        self._start, self._dim = 0, 1.0
+        self._dim = 1.0
+        self._playback: Playback | None = None  # whose trails the renderers hold
         self._drawn: object = None
 
     @property
@@ -42,7 +44,7 @@ class Canvas:
     @property
     def behind(self) -> bool:
         """Whether the run has started anew since the last frame."""
-        return self._start != self._player.starts
+        return self._playback != self._player.playback
 
     def resize(self, size: tuple[int, int]) -> None:
         """A recording keeps the size that it began with."""
@@ -82,7 +84,7 @@ class Canvas:
         if self.recording is not None and self.recording.view is not self.view:
             renderers.append(self.recording.view.renderer)
         if self.behind:
-            self._start = self._player.starts
+            self._playback = self._player.playback
             for renderer in renderers:
                 renderer.clear()
         return renderers
@@ -103,7 +105,7 @@ class Canvas:
             player.playback.settle()
         contents: tuple[object, ...] = (
             self.renderer,
-            player.edits,
+            player.run.revision,
             player.playback.seconds,
             player.playback.between_steps,
             player.sim.steps,

@@ -101,9 +101,8 @@ class Explorer:
             for index, (tile, world_id) in enumerate(
                 zip(self._tiles, exploration.world_ids, strict=True)
             ):
-                tile.draw(
-                    exploration.batch.picture(index), exploration.look, world_id, frames, seconds
-                )
+                picture = exploration.batch.picture(index, exploration.look)
+                tile.draw(picture, exploration.look, world_id, frames, seconds)
 
     def show(
         self, size: tuple[int, int], theme: Theme, rate: str, press: Callable[[str], None]

@@ -2,6 +2,7 @@
 
 import math
 from typing import Any
+from weakref import ref
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +35,7 @@ class Selection:
         self._picks: list[Any] = []
         self._rows: list[int] = []  # of the picks
         self._lag = np.zeros(3)  # from where it is to where slow motion draws it
-        self._start, self._opened = player.starts, player.opened
+        self._playback, self._opened = ref(player.playback), player.opened
         self._explained: object = None  # the moment that `inspection` is of
         self._framing: dict[str, Any] = {}  # to return to
         self._magnify = 1.0  # what is left of the zoom that a pick began
@@ -96,13 +97,13 @@ class Selection:
     def update(self, camera: Camera, seconds: float) -> None:
         """Explain the present state, and glide toward it."""
         player = self._player
-        if player.starts != self._start:
+        if player.playback is not self._playback():
             if player.opened is not self._opened:
                 self._framing = {}
-            self._start, self._opened = player.starts, player.opened
+            self._playback, self._opened = ref(player.playback), player.opened
             self.active &= player.run.preset.model.inspector is not None
             self._clear()
-        if self._picks and self._explained != (player.sim.steps, player.edits):
+        if self._picks and self._explained != (player.sim.steps, player.run.revision):
             self._explain()
         self._find_lag()
         if self.following and self.inspection is not None:
@@ -125,7 +126,7 @@ class Selection:
         viewpoints = sim.run.preset.model.teaching.viewpoints
         state = self._seen()
         assert inspector is not None
-        self._explained = sim.steps, self._player.edits
+        self._explained = sim.steps, self._player.run.revision
         identities = inspector.identities(state)
         rows = [int(row) for pick in self._picks for row in np.flatnonzero(identities == pick)]
         if len(rows) == len(self._picks):
@@ -139,7 +140,7 @@ class Selection:
 
     def _present_row(self) -> int:
         """Steps may have been taken, or another run opened, since a value was typed."""
-        if self._picks and self._player.starts == self._start:
+        if self._picks and self._player.playback is self._playback():
             self._explain()
             if self._picks:
                 return self._rows[0]

@@ -17,8 +17,7 @@ from gpusim.model.history import History, HistoryPoint
 from gpusim.model.look import CAMERA
 from gpusim.model.preset import Preset
 from gpusim.run.key_editing import with_key_at, with_key_moved
-from gpusim.run.pace import Pace
-from gpusim.run.playback import Playback
+from gpusim.run.playback import Pace, Playback
 from gpusim.run.run import Run
 from gpusim.run.simulation import Simulation
 from gpusim.run.twin import Twin
@@ -43,7 +42,7 @@ class Player:
     """
 
     sim: Simulation
-    playback: Playback
+    playback: Playback  # a new one whenever the run begins anew
     opened: Preset  # as it was before any change
     failure: str  # why the run can't go on
     mistake: str  # in the model's file as it was last saved
@@ -55,20 +54,15 @@ class Player:
         self.random = np.random.default_rng()
         self.paused = self.aiming = False
         self.each_frame: Callable[[Simulation], object] | None = None
-        self.starts = 0  # counts them, so that others can see that the run has begun anew
         self.changed_from = math.inf  # the first step at which the run differs from what was shown
         self._opener, self._first_model = opener, sim.run.preset.model.name
         self._drag_item: Earlier | None = None  # what undoes the drag that is under way
+        self.playback = Playback(sim)
         self._adopt(sim, sim.run.preset)
 
     @property
     def run(self) -> Run:
         return self.sim.run
-
-    @property
-    def edits(self) -> tuple[int, int]:
-        """A cache key that changes whenever a paused picture must be redrawn."""
-        return self.starts, self.run.revision
 
     @property
     def projector(self) -> bool:
@@ -234,11 +228,11 @@ class Player:
         if first:
             self._drag_item = None
         earlier, history = None if self._drag_item else self._undo_point(), self.run.history
-        number = history.last_number
+        revision = self.run.revision
         try:
             yield
         finally:
-            if history is not self.run.history or history.last_number != number:
+            if self.run.revision != revision:
                 if earlier is not None:
                     lost = history is not self.run.history and history.entries
                     if lost and any(entry.changes_state for entry in history.entries):
@@ -325,12 +319,11 @@ class Player:
 
     def _begin(self) -> None:
         self._history, steps = self.run.history, self.sim.steps
-        twin = self.playback.twin if self.starts else None
+        twin = self.playback.twin
         self.playback = Playback(self.sim, int(Pace(self._history, steps).frame_of(steps)))
         self._renew_twin(twin)
         self.failure, self.changed_from = "", 0
         self._built_earlier = []
-        self.starts += 1
         self.seeker.go_to(None)
         self.seeker.forget_look()
 

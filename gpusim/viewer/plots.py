@@ -35,7 +35,7 @@ class Plots:
         """Measure, if it is time to and the run has moved."""
         player, started = self._player, time.perf_counter()
         self._forget_stale()
-        moment = player.sim.steps, player.edits
+        moment = player.sim.steps, player.run.revision
         if started < self._due or moment == self._measured:
             return
         self._measured, sample = moment, (yield from player.run.measuring())

@@ -132,10 +132,10 @@ class Timeline:
     def _marks(self) -> list[NDArray[np.int64]]:
         """The steps of the changes to the look, and those of the edits of the run."""
         player = self._player
-        if self._marked[0] != player.edits:
+        if self._marked[0] != player.run.revision:
             entries = player.run.history.entries
             entries = entries[:: len(entries) // MAX_MARKS + 1]
             steps = np.array([entry.step for entry in entries], np.int64)
             of_run = np.array([entry.changes_run for entry in entries], bool)
-            self._marked = player.edits, [steps[~of_run], steps[of_run]]
+            self._marked = player.run.revision, [steps[~of_run], steps[of_run]]
         return self._marked[1]

@@ -21,6 +21,11 @@
 #ifndef QUERIES_PER_THREAD
 #define QUERIES_PER_THREAD 1
 #endif
+// With a SHARED_TILE, a group's threads go over all pairs together, and read that many candidates at a time
+// from shared memory. All of them must run the loop.
+#ifndef SHARED_TILE
+#define SHARED_TILE 0
+#endif
 #include "lib/join.glsl"
 
 uniform int longest_range;
@@ -38,11 +43,16 @@ Window window;
 vecN asking_point;
 int turn_slot, first_slot, last_slot;
 bool too_many = false;
+#if SHARED_TILE
+shared vec4 tile[SHARED_TILE];
+#endif
 
 // The first query of this thread, or -1 if it has none. Each world counts from 0.
 int own_query() {
 #if CROWDED && !ALL_PAIRS
     return listed_item();
+#elif SHARED_TILE
+    return first_query + int(thread_index()) * QUERIES_PER_THREAD;
 #else
     int nth = int(CROWDED == 1 ? group_index() : thread_index());
     int query = first_query + nth * QUERIES_PER_THREAD;
@@ -53,7 +63,8 @@ int own_query() {
 // Whether this thread has the whole result of a query. Call it once for each.
 bool has_result(int query) {
 #if CROWDED || ALL_PAIRS
-    return query < query_count && (CROWDED == 0 || gl_LocalInvocationID.x == 0u);
+    bool is_sent = SHARED_TILE == 0 || thread_index() < thread_count;
+    return is_sent && query < query_count && (CROWDED == 0 || gl_LocalInvocationID.x == 0u);
 #else
     if (too_many) leave_to_a_group(query);
     return !too_many;
@@ -61,7 +72,9 @@ bool has_result(int query) {
 }
 
 void look_around(vecN point) {
-#if ALL_PAIRS
+#if SHARED_TILE
+    window.ranges = (particle_count + SHARED_TILE - 1) / SHARED_TILE;
+#elif ALL_PAIRS
     window.ranges = 1;
 #else
     asking_point = point;
@@ -71,7 +84,11 @@ void look_around(vecN point) {
 
 // False if the range holds nothing for this thread.
 bool begin_range(int nth) {
-#if ALL_PAIRS
+#if SHARED_TILE
+    int first = first_particle + nth * SHARED_TILE, end = min(first + SHARED_TILE, first_particle + particle_count);
+    Range range = Range(first, end, ivecN(0));
+    tile[gl_LocalInvocationID.x] = texelFetch(sorted, min(first + int(gl_LocalInvocationID.x), end - 1));
+#elif ALL_PAIRS
     Range range = Range(first_particle, first_particle + particle_count, ivecN(0));
 #else
     Range range = range_of(window, nth);
@@ -94,11 +111,19 @@ void take_candidate(int nth) {
 #else
     is_candidate = nth == 0 || turn_slot + nth * STRIDE <= last_slot;
     other_slot = nth == 0 ? turn_slot : min(turn_slot + nth * STRIDE, last_slot);
+#if SHARED_TILE
+    other = tile[other_slot - first_slot];
+#else
     other = texelFetch(sorted, other_slot);
+#endif
 #endif
 }
 
 // The loops test at their ends, because llvmpipe runs one more whole iteration after a failed test.
+#if SHARED_TILE
+#define BEGIN_TURNS { int nth_range = 0; do { barrier(); begin_range(nth_range); barrier(); do {
+#else
 #define BEGIN_TURNS { int nth_range = 0; do { if (begin_range(nth_range)) do {
+#endif
 #define END_TURNS \
     } while ((turn_slot += CANDIDATES_AT_ONCE * STRIDE) <= last_slot); } while (++nth_range < window.ranges); }

@@ -12,7 +12,7 @@ PER_WORLD float reach;
 
 // Past the last particle, a thread works on that one again, and keeps no result.
 int slot_of(int query) {
-    return first_particle + (QUERIES_PER_THREAD == 1 ? query : min(query, query_count - 1));
+    return first_particle + (QUERIES_PER_THREAD == 1 && SHARED_TILE == 0 ? query : min(query, query_count - 1));
 }
 
 vecN offset_from(vec4 own) {

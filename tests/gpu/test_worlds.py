@@ -74,7 +74,7 @@ def assert_same_alone_and_together(sims, steps):
     ):
         sim.step(steps)
         assert_same_state(state, sim.state)
-        assert measures == pytest.approx(measured(sim), 0, 0, nan_ok=True)
+        assert measures.measures == pytest.approx(measured(sim), 0, 0, nan_ok=True)
     return together
 
 
@@ -190,7 +190,7 @@ def test_a_world_that_blows_up_spares_the_others(device, source, count):
     for index in 0, 2:
         sims[index].step(9)
         assert_same_state(states[index], sims[index].state)
-        assert measures[index] == measured(sims[index])
+        assert measures[index].measures == measured(sims[index])
 
 
 @pytest.mark.parametrize("case", ["pps", "particle life", "many bodies", "life"])

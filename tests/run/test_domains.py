@@ -8,7 +8,7 @@ import gpusim
 from gpusim.model.arrays import Array, Domain
 from gpusim.model.edits import Paint
 from gpusim.models import MODELS
-from gpusim.run.divergence import nudged
+from gpusim.run.twin import nudged
 from tests.helpers import assert_same_state
 
 LIFE = MODELS["life"]

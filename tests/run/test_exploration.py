@@ -87,7 +87,7 @@ def test_a_click_breeds_and_going_back_returns_to_the_same_worlds(device):
 def test_worlds_are_small_at_the_same_density_and_a_find_has_the_full_size(device):
     exploration = exploring("pps/paper", count=64_000, width=800, height=1000)
     exploration.breed(2)
-    small, find = exploration.batch.presets[2].params, exploration.full_size_parent().params
+    small, find = exploration.batch.preset(2).params, exploration.full_size_parent().params
     assert (small.count, small.width, small.height) == (4000, 200, 250)
     assert (find.count, find.width, find.height, find.beta) == (64_000, 800, 1000, small.beta)
 

@@ -12,9 +12,8 @@ from gpusim.model.picture import Frame
 from gpusim.model.work import finish
 from gpusim.models import MODELS
 from gpusim.run import twin as twins
-from gpusim.run.divergence import distance
 from gpusim.run.playback import Playback
-from gpusim.run.twin import Twin
+from gpusim.run.twin import Twin, distance
 from tests.experiments import SET_SMALL, SMALL
 from tests.helpers import assert_same_state, contract_of
 

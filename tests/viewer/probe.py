@@ -46,7 +46,7 @@ def present(viewer, build=Viewer._present):
     workspace, player, io = viewer.workspace, viewer.player, imgui.get_io()
     sim, selection = player.sim, workspace.selection
     twin, explored = player.playback.twin, workspace.explorer and workspace.explorer.exploration
-    steps = explored.batch.steps(explored.parent) if explored else sim.steps
+    steps = explored.batch.world(explored.parent).steps if explored else sim.steps
     library, caption = (
         workspace.library,
         workspace.tour and workspace.tour.captioned(sim.run.preset),
@@ -67,7 +67,7 @@ def present(viewer, build=Viewer._present):
         "tables": {name: table.tolist() for name, table in sim.run.tables.items()},
         "backend": sim.run.backend.name,
         "paused": player.paused,
-        "edits": sum(player.edits),
+        "edits": len(player.run.history.entries),
         "failure": player.failure,
         "mistake": player.mistake,
         "message": player.actions.message.text,
@@ -87,7 +87,7 @@ def present(viewer, build=Viewer._present):
             "number": explored.number,
             "parent": explored.parent,
             "strength": explored.strength,
-            "steps": explored.batch.steps(explored.parent),
+            "steps": explored.batch.world(explored.parent).steps,
             "params": [dict(preset.params) for preset in explored.presets],
         },
         "fullscreen": viewer.window.fullscreen,

@@ -6,9 +6,9 @@ from typing import Any
 
 from gpusim.files.output import exclusive, file_path
 from gpusim.files.sources import FilePath, Source
-from gpusim.jobs.sweeps.machine import on_this_machine
 from gpusim.jobs.sweeps.plan import FINISHED, Failure, Outcome, Plan, Result, RunValues, run_text
 from gpusim.jobs.sweeps.results import SweepResults
+from gpusim.jobs.sweeps.runner import on_this_machine
 from gpusim.model.arrays import State
 from gpusim.model.errors import warn
 from gpusim.model.installation import require_extra
@@ -78,18 +78,18 @@ def _run(results: SweepResults, missing: list[RunValues], scheduler: Any) -> Ite
         from gpusim.jobs.sweeps.cluster import on_cluster
 
         outcomes = on_cluster(scheduler, results.plan.spec, missing)
-    drifts: dict[str, str] = {}  # by run
+    warnings: dict[str, str] = {}  # by run
     with closing(outcomes):
         for outcome in outcomes:
             if isinstance(outcome, Result):
                 results.add(outcome)
-                if outcome.drift:
-                    drifts.setdefault(run_text(outcome.run), outcome.drift)
+                if outcome.warning:
+                    warnings.setdefault(run_text(outcome.run), outcome.warning)
             yield outcome
-    if drifts:
-        run, drift = next(iter(drifts.items()))
-        others = f" and {len(drifts) - 1:,} more (see energy_error)" if len(drifts) > 1 else ""
-        warn(f"in the run with {run}{others}: {drift}")
+    if warnings:
+        run, warning = next(iter(warnings.items()))
+        others = f" and {len(warnings) - 1:,} more" if len(warnings) > 1 else ""
+        warn(f"in the run with {run}{others}: {warning}")
     for name in results.ineffective_axes():
         warn(
             f"all values of {name} gave the same measures; check that the source's arrays or "

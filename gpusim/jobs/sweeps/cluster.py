@@ -12,8 +12,8 @@ from typing import Any
 import distributed
 
 from gpusim.jobs.sweeps.connection import ANSWER_SECONDS, Connection
-from gpusim.jobs.sweeps.machine import batch_size, on_this_machine
 from gpusim.jobs.sweeps.plan import Failure, Outcome, RunSpec, RunValues
+from gpusim.jobs.sweeps.runner import batch_size, on_this_machine
 from gpusim.model.errors import GpusimError, warn
 from gpusim.model.release import RELEASE
 

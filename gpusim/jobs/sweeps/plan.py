@@ -62,8 +62,8 @@ class OwnMeasure:
 
     def __call__(self, state: State) -> dict[str, float]:
         found = _called(self.function, state)
-        for name in found.keys() ^ set(self.columns):
-            raise GpusimError(f"measure gives {name!r} only at times; if need be, give np.nan")
+        if odd := found.keys() ^ set(self.columns):
+            raise GpusimError(f"measure gives {min(odd)!r} only at times; if need be, give np.nan")
         return {name: found[name] for name in self.columns}
 
 
@@ -88,7 +88,7 @@ class Result(NamedTuple):
     measures: dict[str, float]  # one for each of `Plan.outcomes`
     device: str
     picture: NDArray[np.uint8] | None = None  # of its last step
-    drift: str = ""  # a warning, if what its rule conserves has drifted
+    warning: str = ""  # from its model's watch
 
 
 class Failure(NamedTuple):

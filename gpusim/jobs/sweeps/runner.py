@@ -1,8 +1,9 @@
-"""A sweep's runs on one device, in batches that fit its memory."""
+"""A sweep's runs on this machine: shared among its GPUs, in batches that fit their memory."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
-from functools import cache, partial
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, ThreadPoolExecutor, wait
+from functools import cache
+from threading import Event
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from gpusim.files.snapshot import SavedRun
 from gpusim.files.sources import Source, SourceReader
+from gpusim.gpu.context import devices_like
 from gpusim.gpu.device import Device
 from gpusim.jobs.sweeps.plan import (
     FINISHED,
@@ -23,16 +25,14 @@ from gpusim.jobs.sweeps.plan import (
     column_of,
 )
 from gpusim.model.arrays import State
-from gpusim.model.errors import GpusimError
+from gpusim.model.errors import GpusimError, StepError
 from gpusim.model.look import Look
-from gpusim.model.model import Measures, endless
+from gpusim.model.model import Review, endless
 from gpusim.model.picture import Picture
-from gpusim.model.preset import Preset
 from gpusim.model.work import Work, finish
 from gpusim.render.renderer import Renderer
 from gpusim.run.backend import Backend
 from gpusim.run.batch import Batch, Start, batch_key
-from gpusim.run.drift import MAX_REPLAYED, drift_warning
 from gpusim.run.run import Run
 from gpusim.run.simulation import Simulation, simulation_of
 
@@ -44,6 +44,8 @@ MEMORY_SHARE = 0.25  # of the device's, for one batch
 BYTES_PER_STATE_BYTE, BYTES_PER_WORLD = 4, 2**13
 STEPS_PER_CHECK = 1000  # of whether any world is left that has not blown up
 
+POLL_SECONDS = 0.2  # on Windows, Ctrl-C doesn't end a wait
+
 
 class Member(NamedTuple):
     """A run with its first state. With no `key`, it steps alone."""
@@ -51,22 +53,11 @@ class Member(NamedTuple):
     run: RunValues
     start: Start
     key: Hashable | None
-    baseline: Measures | None = None  # of a snapshot whose rule goes on unchanged
 
     @property
     def nbytes(self) -> int:
         held = sum(values.nbytes for values in self.start.state.values())
         return BYTES_PER_STATE_BYTE * held + BYTES_PER_WORLD
-
-
-class _World(NamedTuple):
-    """What a row is made from, whether its run is alone or in a batch."""
-
-    run: RunValues
-    preset: Preset
-    backend: Backend
-    state: Callable[[], State]
-    picture: Callable[[], Picture]
 
 
 class Runner:
@@ -86,7 +77,6 @@ class Runner:
         self._backend = Backend.choose(spec.backend, device)
         self._reader = SourceReader(source, spec.overrides["model"])
         self._renderer: Renderer | None = None
-        self._has_located_drift = False
         self._budget = 0.0  # bytes
         if (gpu := self._backend.gpu) is not None:
             with gpu:
@@ -114,34 +104,28 @@ class Runner:
         return 1 if member is None or member.key is None else self._room_for(member.nbytes)
 
     def together(self, members: Sequence[Member]) -> list[Outcome]:
-        """A batch that fails as a whole is halved, until the runs that fail are found."""
+        """Take runs as one batch. If it fails as a whole, halve it until the cause is found."""
+        runs, starts, keys = zip(*members, strict=True)
         try:
             with self._backend.active():
-                return self._step_together(members)
+                found = list(self._outcomes(Batch(self._backend, starts, keys), runs))
+            return [outcome for _, outcome in sorted(found, key=lambda pair: pair[0])]
         except (GpusimError, MemoryError) as error:
             if len(members) == 1:
                 return [_failure(members[0].run, error)]
         half = len(members) // 2
         return self.together(members[:half]) + self.together(members[half:])
 
-    def alone(self, run: RunValues, start: Start | None = None) -> list[Outcome]:
-        """Take one run by itself. `start` is its step 0, if that has been made already."""
-        spec = self._spec
+    def alone(self, values: RunValues, start: Start | None = None) -> list[Outcome]:
+        """Take a run that follows its history. `start` is its step 0, if that has been made."""
         outcomes: list[Outcome] = []
         try:
-            with self._opened(run, start) as sim, sim.run.backend.active():
-                sim.run.history.quiet, step = True, spec.first_step
-                for stop in spec.stops:
-                    self._finish(sim.run.stepping(stop - step))
-                    measured, step = self._finish(sim.run.measuring()), stop
-                    if sim.run.preset.model.finished is not endless:
-                        measured[FINISHED] = sim.finished
-                    world = _World(
-                        run, sim.run.preset, sim.run.backend, lambda: sim.state, sim.run.picture
-                    )
-                    outcomes.append(self._result(world, stop, measured, sim.run.history.drift))
+            with self._opened(values, start) as sim, sim.run.backend.active():
+                sim.run.history.quiet = True
+                for _, outcome in self._outcomes(Batch(sim.run.backend, [sim.run]), [values]):
+                    outcomes.append(outcome)
         except (GpusimError, MemoryError) as error:
-            return [*outcomes, _failure(run, error)]
+            outcomes.append(_failure(values, error))
         return outcomes
 
     def _opened(self, run: RunValues, start: Start | None) -> Simulation:
@@ -154,53 +138,24 @@ class Runner:
             self._source, backend=spec.backend, device=backend.device_index, **keywords
         )
 
-    def _step_together(self, members: Sequence[Member]) -> list[Outcome]:
-        runs, starts, keys, baselines = zip(*members, strict=True)
-        batch, step = Batch(self._backend, starts, keys), self._spec.first_step
-        outcomes: list[list[Outcome]] = [[] for _ in members]
-        if starts[0].preset.model.conservation is not None:
-            firsts = self._finish(batch.measure())
-            baselines = tuple(own or first for own, first in zip(baselines, firsts, strict=True))
+    def _outcomes(self, batch: Batch, runs: Sequence[RunValues]) -> Iterator[tuple[int, Outcome]]:
+        """Step to each stop, and give the outcome of each run that goes on, with its index."""
+        step, going_on = self._spec.first_step, dict(enumerate(runs))
+        self._finish(batch.begin_watching())
         for stop in self._spec.stops:
-            while not all(blow_ups := batch.blow_ups()) and step < stop:
+            while step < stop and not all(batch.blow_ups()):
                 self._finish(batch.step(count := min(STEPS_PER_CHECK, stop - step)))
                 step += count
-            measures, states = self._finish(batch.measure()), cache(batch.states)
-            for n, (run, own) in enumerate(zip(runs, outcomes, strict=True)):
-                if own and isinstance(own[-1], Failure):
-                    continue
-                world = _World(
-                    run,
-                    batch.presets[n],
-                    self._backend,
-                    partial(_nth, states, n),
-                    partial(batch.picture, n),
-                )
+            reviews, states = self._finish(batch.measure()), cache(batch.states)
+            for index, run in list(going_on.items()):
                 try:
-                    if (blow_up := blow_ups[n]) is not None:
-                        raise blow_up
-                    drift = self._add_error(starts[n], baselines[n], measures[n], stop)
-                    own.append(self._result(world, stop, measures[n], drift))
+                    if isinstance(review := reviews[index], StepError):
+                        raise review
+                    yield index, self._result(batch, index, run, stop, review, states)
                 except GpusimError as error:
-                    own.append(_failure(run, error))
-        return [outcome for own in outcomes for outcome in own]
-
-    def _add_error(self, start: Start, first: Measures | None, now: Measures, step: int) -> str:
-        """Add the conserved measure's error to `now`, and give the warning if it has drifted.
-
-        Finding the step at which a drift began is slow, so only the first warning does that.
-        """
-        preset = start.preset
-        if (rule := preset.model.conservation) is None or first is None:
-            return ""
-        now[rule.measure] = rule.error(first, now)
-        if not rule.has_drifted(preset.params, first, now):
-            return ""
-        seeks = not self._has_located_drift and len(start.state["position"]) <= MAX_REPLAYED
-        self._has_located_drift = True
-        return self._finish(
-            drift_warning(self._backend, preset, start if seeks else None, first, now, step)
-        )
+                    yield index, _failure(going_on.pop(index), error)
+            if not going_on:
+                return
 
     def _member(self, run: RunValues) -> Member | None:
         """Prepare a run for a batch, or give None if it has keyframes or edits to follow."""
@@ -216,14 +171,12 @@ class Runner:
             if progress is None:
                 start = Start(preset, preset.first_state())
             else:
-                start = Start.from_read(preset, progress.state, progress.steps)
+                baseline = progress.last_edit.baseline.measures if progress.last_edit else None
+                start = Start(preset, progress.state, progress.steps, baseline)
             key = batch_key(self._backend, start)
         except (GpusimError, MemoryError):  # alone, it fails with its own message
             return None
-        if key is None and progress is not None:
-            return None
-        last_edit = progress and progress.last_edit
-        return Member(run, start, key, last_edit.baseline.measures if last_edit else None)
+        return None if key is None and progress is not None else Member(run, start, key)
 
     def _room_for(self, nbytes: int) -> int:
         return min(max(int(self._budget // nbytes), 1), MAX_WORLDS)
@@ -235,20 +188,27 @@ class Runner:
         if self._stopped():
             raise CancelledError
 
-    def _result(self, world: _World, step: int, measured: Measures, drift: str) -> Result:
-        spec, (run, preset, backend, state, picture) = self._spec, world
-        row = cells_of(run)
-        measures = {column_of(name, row): float(measured[name]) for name in preset.model.measures}
+    def _result(
+        self,
+        batch: Batch,
+        index: int,
+        run: RunValues,
+        step: int,
+        review: Review,
+        states: Callable[[], list[State | None]],
+    ) -> Result:
+        spec, preset, row = self._spec, batch.preset(index), cells_of(run)
+        measures = {column_of(n, row): float(review.measures[n]) for n in preset.model.measures}
         if preset.model.finished is not endless:
-            measures[FINISHED] = float(measured[FINISHED])
-        measures |= spec.measure(state()) if spec.measure else {}
+            measures[FINISHED] = float(batch.world(index).finished)
+        measures |= spec.measure(states()[index] or {}) if spec.measure else {}
         row |= {STEP: step} if spec.every else {}
         image = None
         is_last = step == spec.first_step + spec.steps
         if spec.pictures and run["seed"] == spec.pictures.seed and is_last:
-            with backend.drawing_device() as device:
-                image = self._image(device, picture(), preset.look)
-        return Result(row, measures, backend.device_name, image, drift)
+            with batch.backend.drawing_device() as device:
+                image = self._image(device, batch.picture(index), preset.look)
+        return Result(row, measures, batch.backend.device_name, image, review.warning)
 
     def _image(self, device: Device, picture: Picture, look: Look) -> NDArray[np.uint8]:
         """Draw a run's picture in the proportions of its world."""
@@ -260,10 +220,6 @@ class Runner:
         return self._renderer.image(picture, look, alpha=False)
 
 
-def _nth(states: Callable[[], list[State | None]], index: int) -> State:
-    return states()[index] or {}
-
-
 def _needs_no_replay(progress: SavedRun) -> bool:
     """Whether a snapshot goes on from its state on the GPU, with no edit still to come."""
     entries = progress.history.entries if progress.history else []
@@ -273,3 +229,47 @@ def _needs_no_replay(progress: SavedRun) -> bool:
 
 def _failure(run: RunValues, error: Exception) -> Failure:
     return Failure(run, "out of memory" if isinstance(error, MemoryError) else str(error))
+
+
+def on_this_machine(spec: RunSpec, runs: Sequence[RunValues]) -> Generator[Outcome, None, None]:
+    """The outcomes, batch by batch. Each GPU has a thread, and an equal share of the runs."""
+    indices, stopped = _device_indices(spec)[: len(runs)], Event()
+    with spec.opened_source() as source:
+        shares = [
+            Runner(spec, source, index, stopped.is_set).batches(runs[n :: len(indices)])
+            for n, index in enumerate(indices)
+        ]
+        if len(shares) == 1:
+            for batch in shares[0]:
+                yield from batch
+            return
+        with ThreadPoolExecutor(len(shares)) as threads:
+            try:
+                running = {threads.submit(_next_batch, share): share for share in shares}
+                while running:
+                    for done in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
+                        share = running.pop(done)
+                        if outcomes := done.result():
+                            yield from outcomes
+                            running[threads.submit(_next_batch, share)] = share
+            finally:
+                stopped.set()
+
+
+def batch_size(spec: RunSpec, run: RunValues) -> int:
+    """How many runs like that one fill this machine's GPUs once."""
+    indices = _device_indices(spec)
+    with spec.opened_source() as source:
+        return len(indices) * Runner(spec, source, indices[0]).batch_size(run)
+
+
+def _next_batch(share: Iterator[list[Outcome]]) -> list[Outcome]:
+    return next(share, [])
+
+
+def _device_indices(spec: RunSpec) -> Sequence[int | None]:
+    """Choose GPUs of one kind. Others round differently, and a row wouldn't replay."""
+    gpu = Backend.choose(spec.backend, spec.device).gpu  # a missing device is one refusal, not many
+    if gpu is None or spec.device is not None:
+        return [spec.device]
+    return devices_like(gpu) or [None]

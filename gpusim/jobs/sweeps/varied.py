@@ -125,8 +125,8 @@ def checked_points(
             misplaced = {"seed": "outside the points: use seed= and seeds="}
             own = known_keys(point, {**declared, "state": None}, "parameter", misplaced)
             state = own.pop("state", None)
-            for name in own.keys() & fixed.keys():
-                raise GpusimError(f"{name} is both set and varied")
+            if twice := own.keys() & fixed.keys():
+                raise GpusimError(f"{min(twice)} is both set and varied")
             names |= dict.fromkeys(own)
             params = {**fixed, **own}
             state = read_state(state, base, params)

@@ -4,16 +4,20 @@ One walker's outcome changes the rows of all later ones. So each is checked by i
 reference then builds the rest of the state from the outcomes that the GPU chose.
 """
 
+import cmath
 import math
+from random import Random
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpusim.cpu.neighbors import Floats, angle_between
 from gpusim.cpu.random import draws
 from gpusim.model.arrays import State
 from gpusim.model.model import Clock, Difference
-from gpusim.models.dla import plain, reference, world
-from gpusim.models.dla.params import CLAIM_REACH, DlaParams
+from gpusim.models.dla import reference, world
+from gpusim.models.dla.params import CLAIM_REACH, LAUNCH_GAP, DlaParams
 from gpusim.models.dla.walking import FLYING, LOST, Claims, Cluster, Walkers
 from gpusim.models.dla.world import Rows
 
@@ -22,6 +26,10 @@ CONTACT_ROUNDING = 2.0**-21  # of a disc's place, relative to its own coordinate
 
 # The point itself, and an octagon around the unit circle.
 NUDGES = np.vstack([(0, 0), 1.1 * world.direction(np.arange(8) * math.tau / 8)])
+
+Points = NDArray[np.complexfloating[Any, Any]]
+
+FAR = 30  # times the launch distance: from there, a Brownian walker's return is like a new launch
 
 
 def difference(params: DlaParams, before: State, actual: State, clock: Clock) -> Difference:
@@ -41,7 +49,7 @@ def difference(params: DlaParams, before: State, actual: State, clock: Clock) ->
         return found
 
     # A long walk gathers roundings, but its contact is measured from the disc that it touches.
-    off = plain.contact_errors(params, actual["position"], actual["parent"], first_new)
+    off = contact_errors(params, actual["position"], actual["parent"], first_new)
     allowed = CONTACT_ROUNDING * (np.abs(actual["position"][first_new:]).max(axis=1) + 4)
     worst = (off / allowed).argmax()
     if off[worst] / allowed[worst] > found.error / slack:
@@ -191,3 +199,49 @@ def _claims(
     unforked = np.bincount(owner)[whose] == 1
     sure = Claims(place, whose, (CLAIM_REACH - slide) * unforked)
     return sure, Claims(place, whose, CLAIM_REACH + slide)
+
+
+def grown(params: DlaParams, nuclei: Floats, random: Random) -> Floats:
+    """The positions of a whole cluster, in a time that grows with the square of its size."""
+    discs = nuclei
+    while not world.is_full(params, discs):
+        place = _flight(params, discs @ (1, 1j), world.extent_of(params, discs), random)
+        if place is not None:
+            discs = np.vstack([discs, world.wrapped(params, np.array([place.real, place.imag]))])
+    return discs
+
+
+def contact_errors(params: DlaParams, discs: Floats, parent: Rows, first_new: int) -> Floats:
+    """How far each new disc is from what the rule asks: to touch its parent, and overlap none."""
+    new = discs[first_new:]
+    touch = world.length(world.wrapped(params, new - discs[parent[first_new:]]))
+    nearest, _ = world.nearby(params, discs).query(world.boxed(params, new), k=[2])
+    return np.maximum(np.abs(touch - 1), 1 - nearest[:, 0])
+
+
+def _flight(params: DlaParams, discs: Points, extent: float, random: Random) -> complex | None:
+    """Find where one walker sticks, or give None if it is lost."""
+    half, rim = params.half_width, extent + LAUNCH_GAP if params.brownian else params.limit + 1
+    if params.line:
+        walker, facing = complex(random.uniform(-half, half), rim - half), -1j
+    else:
+        facing = cmath.rect(1, random.uniform(0, math.tau))
+        walker = -rim * facing
+    farthest = FAR * max(rim, half * params.line) if params.brownian else rim + 1
+    while -1 <= (walker.imag + half if params.line else abs(walker)) <= farthest:
+        turn = math.pi if params.brownian else math.radians(params.wiggle)
+        facing *= cmath.rect(1, random.uniform(-turn, turn))
+        offset = discs - walker
+        if params.line:
+            offset -= 2 * half * np.round(offset.real / (2 * half))
+        seen = offset / facing  # the real part lies along the path
+        (in_path,) = np.nonzero((seen.real > 0) & (np.abs(seen.imag) < 1))
+        travel = seen.real[in_path] - np.sqrt(1 - seen.imag[in_path] ** 2)
+        if travel.min(initial=2) > 1:
+            walker += facing * (max(np.abs(offset).min() - 1, 1) if params.brownian else 1)
+        elif random.random() < params.stickiness:
+            return complex(walker + travel.min() * facing)
+        else:  # it stays where it is, and faces away from the disc
+            away = cmath.phase(-offset[in_path[travel.argmin()]])
+            facing = cmath.rect(1, away + random.uniform(-math.pi / 2, math.pi / 2))
+    return None

@@ -17,6 +17,7 @@ from gpusim.model.arrays import State
 from gpusim.model.errors import RunError
 from gpusim.model.work import Work
 from gpusim.models.dla import clearance, measures
+from gpusim.models.dla.measures import Summary
 from gpusim.models.dla.params import (
     CLAIM_REACH,
     LAUNCH_GAP,
@@ -25,7 +26,6 @@ from gpusim.models.dla.params import (
     ROOM,
     DlaParams,
 )
-from gpusim.models.dla.summary import Summary
 
 LAYOUT = {
     "discs": Record(position="2f4", **{ROW: "f4"}, unused="f4"),

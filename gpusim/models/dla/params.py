@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from gpusim.model.arrays import Array, Domain
-from gpusim.model.mutation import mutated_number
 from gpusim.model.params import Param, Params
+from gpusim.model.variation import mutated_number
 
 MAX_DISCS = 3_000_000
 MAX_WALKERS = 2**15

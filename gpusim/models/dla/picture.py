@@ -5,8 +5,8 @@ from gpusim.model.look import Look
 from gpusim.model.model import Clock, Drawable
 from gpusim.model.picture import Filter, Frame, Picture, Points, Shade
 from gpusim.models.dla.gpu import DlaPasses
+from gpusim.models.dla.measures import Summary, summary
 from gpusim.models.dla.params import DlaParams, ample_extent
-from gpusim.models.dla.summary import Summary, summary
 
 COLORINGS = ("arrival", "tree", "depth", "flight")
 GOLDEN_RATIO = (1 + 5**0.5) / 2  # spreads any run of trees evenly around the palette

@@ -8,9 +8,9 @@ from pydantic import model_validator
 
 from gpusim.model.arrays import Array
 from gpusim.model.errors import GpusimError
-from gpusim.model.mutation import mutated_numbers
 from gpusim.model.names import split_names
 from gpusim.model.params import Param, Params
+from gpusim.model.variation import mutated_numbers
 from gpusim.models.gravity.orbit_search import random_sketch, sketched_points
 
 MAX_ADAPTIVE_BODIES = 500

@@ -2,14 +2,14 @@
 
 from gpusim.model.interaction import Teaching
 from gpusim.model.model import Model, Workload
-from gpusim.models.life import formats, gpu, params, picture, plane, reference, tools
+from gpusim.models.life import formats, gpu, params, plane, reference, tools
 
 MODEL = Model(
     name="life",
     params=params.LifeParams,
     arrays=params.ARRAYS,
     measures=params.MEASURES,
-    colorings=picture.COLORINGS,
+    colorings=tools.COLORINGS,
     start=reference.start,
     validate_state=reference.validate_state,
     step=reference.step,
@@ -21,7 +21,7 @@ MODEL = Model(
     from_ink=reference.from_ink,
     gpu=gpu.LifePasses,
     difference=reference.difference,
-    picture=picture.picture,
+    picture=tools.picture,
     workloads=(
         Workload("life", "life/soup", (512**2, 2048**2, 8192**2), params.at_size, 100, "cells"),
     ),

@@ -1,16 +1,22 @@
-"""The brush and the readout of Life."""
+"""Life in the window: its picture, its brush and its readout."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.model.boards import MAX_SIDE
+from gpusim.model.boards import MAX_SIDE, corner, packed, padded_width
 from gpusim.model.edits import Paint, Set, Stamp, Stroke
 from gpusim.model.interaction import Brush, Readout
+from gpusim.model.look import Look
+from gpusim.model.model import Clock, Drawable
 from gpusim.model.params import Param, Params
+from gpusim.model.picture import Cells, Frame, Picture
 from gpusim.models.life.params import LifeParams
 from gpusim.models.life.rle import Rle
+
+COLORINGS = ("alive",)
 
 PATTERNS = {
     "block": "2o$2o!",
@@ -31,6 +37,17 @@ PATTERNS = {
     "R-pentomino": "b2o$2o$bo!",
     "acorn": "bo$3bo$2o2b3o!",
 }
+
+
+def picture(params: LifeParams, look: Look, world: Drawable, clock: Clock) -> Picture:
+    """The view is the starting board, or with `look.follow` the board as it has grown."""
+    cells, (height, width) = world.view("cells"), world.board_shape
+    words = packed(cells) if isinstance(cells, np.ndarray) else cells
+    board = Cells(words, padded_width(width), height, corner(params, (height, width)))
+    frame = Frame.box(*params.size, wraps=params.boundary == "wrap")
+    return Picture(
+        replace(frame, half_size=(width / 2, height / 2)) if look.follow else frame, (board,)
+    )
 
 
 @cache

@@ -160,7 +160,7 @@ def test_an_interruption_stops_every_gpu(two_gpus, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("gpusim.jobs.sweeps.machine.wait", interrupt)
+    monkeypatch.setattr("gpusim.jobs.sweeps.runner.wait", interrupt)
     threads = threading.active_count()
     with pytest.raises(KeyboardInterrupt):
         gpusim.sweep("pps/paper", {"beta": range(4)}, steps=10**12, **SMALL)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.models.dla import plain, world
+from gpusim.models.dla import difference, world
 from tests.helpers import long_cases
 
 
@@ -103,7 +103,9 @@ def test_clusters_match_those_of_the_plain_rule(backend, params):
         return np.sqrt(np.mean(world.reach_of(start.params, position) ** 2))
 
     nuclei = start.state["position"]
-    expected = [spread(plain.grown(start.params, nuclei, Random(seed))) for seed in range(seeds)]
+    expected = [
+        spread(difference.grown(start.params, nuclei, Random(seed))) for seed in range(seeds)
+    ]
     runs = grown("dla/coral", seeds, backend=backend, **params)
     ours = mean_of("spread", (spread(sim.state["position"]) for sim in runs))
     four_errors = 4 * np.std(expected) * (2 / seeds) ** 0.5

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gpusim
-from gpusim.run.drift import DriftWatch
+from gpusim.models.gravity.energy import EnergyWatch
 
 FIXED = {"integrator": "leapfrog", "dt": 0.01}
 SET_FIXED = "gravity/pythagorean", "--set", "integrator=leapfrog", "--set", "dt=0.01"
@@ -42,8 +42,10 @@ def test_a_short_run_is_checked_when_its_state_is_read():
 
 def test_frames_are_checked_once_at_their_end(monkeypatch):
     sim, checked = gpusim.Simulation("gravity/pythagorean", **FIXED), []
-    check = DriftWatch.check
-    monkeypatch.setattr(DriftWatch, "check", lambda *a: checked.append(sim.steps) or check(*a))
+    usual = EnergyWatch.review
+    monkeypatch.setattr(
+        EnergyWatch, "review", lambda *a, **k: checked.append(sim.steps) or usual(*a, **k)
+    )
     sim.set(look={"steps_per_frame": 44})
     with pytest.warns(UserWarning, match=WARNING):
         list(gpusim.frames(sim, 5, size=(32, 32)))

@@ -1,4 +1,4 @@
-"""Random changes to numbers and tables, from their declarations alone. Strength 1 is the usual."""
+"""Changes to parameters that gpusim makes itself: random mutations, and a larger world."""
 
 from collections.abc import Collection
 from typing import Any
@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from gpusim.model.arrays import Array
 from gpusim.model.params import Param, Params
-from gpusim.model.scaling import SIDES
+
+SIDES = "width", "height", "depth"
 
 # Standard deviations.
 FACTOR_SPREAD = 0.3  # of the logarithm of a factor
@@ -16,6 +17,21 @@ SHIFT_SPREAD = 0.06  # of a shift, in lengths of the slider
 TABLE_SPREAD = 1.0  # of an entry's shift, in standard deviations of the table's own entries
 
 NEVER_MUTATED = (*SIDES, "dt")
+
+
+def same_density(params: Any, factor: float) -> dict[str, Any]:
+    """The changes to `count` and the sides. Without sides, or with all pairs, the world stays."""
+    sides = {side: length for side in SIDES if (length := getattr(params, side, 0))}
+    stays = getattr(params, "radius", 0) is None and getattr(params, "boundary", "") == "open"
+    stretch = 1 if stays or not sides else factor ** (1 / len(sides))
+    changes = {side: _rounded(length * stretch, type(length)) for side, length in sides.items()}
+    if "count" in params.declared():
+        changes["count"] = max(round(params.count * factor), 1)
+    return changes
+
+
+def _rounded(length: float, kind: type) -> float:
+    return max(round(length), 1) if kind is int else float(f"{length:.6g}")
 
 
 def mutated_numbers(
