@@ -10,12 +10,13 @@ from gpusim.jobs.sweeps import sweep
 from gpusim.model.errors import GpusimError
 from gpusim.model.params import Param
 from gpusim.model.release import RELEASE
-from gpusim.rules.declaring import ParticleModel, Table
+from gpusim.rules.declaring import GridModel, ParticleModel, Table
 from gpusim.rules.values import vector
 from gpusim.run.simulation import Simulation
 
 __all__ = [
     "GpusimError",
+    "GridModel",
     "Param",
     "ParticleModel",
     "Simulation",

@@ -4,10 +4,12 @@ from gpusim.model.edits import Add, Erase, Push
 from gpusim.model.interaction import Circle, Inspection, Label, Line
 from gpusim.model.picture import Filter, Links, Points, Scale, Shade, Streak
 from gpusim.model.point_masses import arrow_time, cycling, erase_nearest, motion_arrows
+from gpusim.rules.arguments import require
 from gpusim.rules.declaring import (
     Crowding,
     Fixed,
     Measure,
+    PerCell,
     PerParticle,
     brush,
     check,
@@ -18,6 +20,7 @@ from gpusim.rules.declaring import (
 
 __all__ = [
     "Add", "Circle", "Crowding", "Erase", "Filter", "Fixed", "Inspection", "Label", "Line",
-    "Links", "Measure", "PerParticle", "Points", "Push", "Scale", "Shade", "Streak", "arrow_time",
-    "brush", "check", "cycling", "erase_nearest", "inspector", "motion_arrows", "picture", "tally",
+    "Links", "Measure", "PerCell", "PerParticle", "Points", "Push", "Scale", "Shade", "Streak",
+    "arrow_time", "brush", "check", "cycling", "erase_nearest", "inspector", "motion_arrows",
+    "picture", "require", "tally",
 ]  # fmt: skip

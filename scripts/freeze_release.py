@@ -13,6 +13,7 @@ import numpy as np
 
 import gpusim
 from gpusim.files.sources import open_source
+from gpusim.model.arrays import shown
 from gpusim.model.edits import Add, Assign, Erase, Paint, Push, Remove, Set
 from gpusim.models import MODELS
 from tests.helpers import contract_of
@@ -34,7 +35,7 @@ def freeze_examples(root: Path, folder: Path) -> None:
 def start_in_numbers(preset: str) -> dict[str, list[Any]]:
     """Sum up each array of a preset's start: its shape, its size, and a sum that shows order."""
     found = {}
-    for name, array in open_source(preset, params={})[0].at_start().first_state().items():
+    for name, array in shown(open_source(preset, params={})[0].at_start().first_state()).items():
         values = array.astype(float).ravel()
         sums = np.abs(values).sum(), (values * np.cos(np.arange(values.size))).sum()
         found[name] = [list(array.shape), *(float(f"{total:.10g}") for total in sums)]

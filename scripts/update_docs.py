@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from gpusim.model.arrays import shown
 from gpusim.model.look import Look
 from gpusim.model.params import Param, Params
 from gpusim.models import MODELS
@@ -52,7 +53,7 @@ def reference(name: str) -> str:
     model = MODELS[name]
     arrays = [
         (key, f"({', '.join(map(str, array.shape))})", array.meaning)
-        for key, array in model.arrays.items()
+        for key, array in shown(model.arrays).items()
     ]
     parts = [
         parameter_table("Parameter", model.params),

@@ -3,6 +3,7 @@ import importlib
 import numpy as np
 import pytest
 
+from gpusim.model.arrays import shown
 from tests.models.other_rules.contract import CONTRACTS
 
 # What puts a few bodies on the GPU, which by default the adaptive integrator steps on the CPU.
@@ -10,9 +11,9 @@ LEAPFROG = {"integrator": "leapfrog", "dtype": "float32"}
 
 
 def assert_same_state(first, second):
-    """Bit for bit."""
-    assert first.keys() == second.keys()
-    for name in first:
+    """Bit for bit. Only a state as the engine holds it has the hidden arrays."""
+    assert shown(first).keys() == shown(second).keys()
+    for name in first.keys() & second.keys():
         assert first[name].dtype == second[name].dtype, name
         np.testing.assert_array_equal(first[name], second[name], err_msg=name)
 

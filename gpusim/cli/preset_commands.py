@@ -27,7 +27,7 @@ def list_presets() -> None:
 def show(
     source: options.Source,
     glsl: Annotated[
-        bool, typer.Option("--glsl", help="Print the kernel of a model in one file.")
+        bool, typer.Option("--glsl", help="Print the kernels of a model in one file.")
     ] = False,
     state: options.StateFile = None,
     model: options.ModelFile = None,
@@ -41,8 +41,8 @@ def show(
     preset, _ = open_source(source, seed=seed, params=params, look=look, model=model, state=state)
     if not glsl:
         text = preset_text(preset)
-    elif preset.model.kernel_text is not None:
-        text = preset.model.kernel_text(preset.params)
+    elif preset.model.kernel_texts is not None:
+        text = "\n".join(preset.model.kernel_texts(preset.params))
     else:
         raise GpusimError(
             f"{preset.model.name} has written shaders; --glsl is for a model in one file"

@@ -49,7 +49,7 @@ def checked_rows(kicks: Floats, clock: Clock) -> Rows:
     count, wanted = len(kicks), sample_size(len(kicks))
     if wanted == count:
         return np.arange(count)
-    sample = np.random.default_rng(clock).choice(count, wanted, replace=False)
+    sample = clock.generator().choice(count, wanted, replace=False)
     largest = np.argpartition(lengths(kicks), -MIN_CHECKED_ROWS)[
         -MIN_CHECKED_ROWS:
     ]  # NaN comes last

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from gpusim.cpu.neighbors import Floats, shortest
-from gpusim.model.arrays import State
+from gpusim.model.arrays import IMAGE, Domain, State
 from gpusim.model.boards import painted
-from gpusim.model.edits import Add, Assign, Erase, Paint, Push, Remove, StateEdit
+from gpusim.model.edits import Add, Assign, Erase, Fill, Paint, Push, Remove, StateEdit
 from gpusim.model.model import Model
 
 
@@ -16,9 +16,10 @@ def edited(model: Model[Any], params: Any, state: State, edit: StateEdit) -> Sta
     match edit:
         case Add(arrays, where_room, _):
             fits = model.has_room(params, state, arrays["position"]) if where_room else slice(None)
-            return state | {
-                name: np.concatenate([state[name], arrays[name][fits]]) for name in arrays
-            }
+            new = {name: values[fits] for name, values in arrays.items()}
+            shape = len(new["position"]), state["position"].shape[1]
+            new |= {IMAGE: np.zeros(shape, np.int32)} if IMAGE in state else {}
+            return state | {name: np.concatenate([state[name], new[name]]) for name in new}
         case Remove(rows):
             return _without(model, state, rows)
         case Assign(row, arrays):
@@ -41,6 +42,10 @@ def edited(model: Model[Any], params: Any, state: State, edit: StateEdit) -> Sta
             return state | {"velocity": velocity}
         case Paint(x, y, alive):
             return state | {model.board: painted(params, state[model.board], x, y, alive)}
+        case Fill(name, value, cells):
+            values = state[name].copy()
+            values[np.unravel_index(cells, values.shape[:2])] = value
+            return state | {name: values}
 
 
 def _offsets(state: State, edit: Erase | Push) -> Floats:
@@ -51,7 +56,7 @@ def _without(model: Model[Any], state: State, rows: Any) -> State:
     kept = np.ones(len(state["position"]), bool)
     kept[rows] = False
     new_row = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)  # -1 finds the last entry
-    left = {name: state[name][kept] for name in model.particle_arrays}
+    left = {n: state[n][kept] for n, a in model.arrays.items() if a.domain is Domain.PARTICLES}
     for name, values in left.items():
         if model.arrays[name].refers_to_rows:
             left[name] = new_row[values].astype(values.dtype)

@@ -27,6 +27,21 @@ def drawn(keys: NDArray[np.uint32], nth: Any) -> Floats:
     return (_hashed(keys + nth) >> 8) / LEVELS
 
 
+def drawn_finely(keys: NDArray[np.uint32], nth: int) -> tuple[Floats, Floats]:
+    """Give each stream's nth number as its first 24 bits, as `drawn` has them, and 24 more."""
+    words = _hashed(keys + np.uint32(nth // 4))
+    spare = [(words[..., (nth + byte) % 4] & 0xFF) << 8 * (2 - byte) for byte in range(3)]
+    return (words[..., nth % 4] >> 8) / LEVELS, np.sum(spare, axis=0) / LEVELS**2
+
+
+def turns(key: NDArray[np.uint32], indices: NDArray[np.integer[Any]]) -> NDArray[np.int32]:
+    """Give each index its place in a random order. Each step here can be undone, so none tie."""
+    x = (indices.astype(np.uint32) ^ key[0]) * np.uint32(0x7FEB352D)
+    x = ((x ^ (x >> 15)) + key[1]) * np.uint32(0x846CA68B)
+    x = (x ^ (x >> 16) ^ key[2]) * np.uint32(0x9E3779B1)
+    return (x ^ (x >> 15)).astype(np.int32)
+
+
 def _hashed(words: NDArray[np.uint32]) -> NDArray[np.uint32]:
     v = _mixed(words * np.uint32(1664525) + np.uint32(1013904223))
     return _mixed(v ^ (v >> 16))

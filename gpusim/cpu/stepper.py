@@ -45,11 +45,11 @@ class ReferenceStepper(Stepper):
 
     @property
     def finished(self) -> bool:
-        return self._model.finished(self._params, self._now.state, Clock(self._seed, self.steps))
+        return self._model.finished(self._params, self._now.state, self._clock(self.steps))
 
     @property
     def particle_count(self) -> int:
-        return len(self._now.state["position"])
+        return len(self._now.state.get("position", ()))
 
     @property
     def board_shape(self) -> tuple[int, int]:
@@ -82,8 +82,12 @@ class ReferenceStepper(Stepper):
         return int(self._now.state[name].max(initial=-1))
 
     def measure(self) -> Work[dict[str, float]]:
-        clock = Clock(self._seed, self.steps)
+        clock = self._clock(self.steps)
         return self._compute(partial(self._model.measure, self._params, self._now.state, clock))
+
+    def _clock(self, steps: int) -> Clock:
+        time_step = self._model.time_step(self._params)
+        return Clock(self._seed, steps, self.epoch.time_at(steps, time_step))
 
     def _commit(self, goal: int) -> Work[None]:
         self._now = yield from self._compute(partial(self._after_a_slice, self._now, goal))
@@ -95,7 +99,7 @@ class ReferenceStepper(Stepper):
         while True:
             try:
                 with np.errstate(all="ignore"):
-                    after = model.step(params, state, Clock(self._seed, steps))
+                    after = model.step(params, state, self._clock(steps))
             except StepError as blow_up:
                 return _Moment(state, steps, blow_up)
             if not all(float(np.abs(part).max(initial=0)) <= LARGEST for part in after.values()):
@@ -103,5 +107,5 @@ class ReferenceStepper(Stepper):
             state, steps = after, steps + 1
             if steps == goal or time.perf_counter() > deadline:
                 return _Moment(state, steps)
-            if model.finished(params, state, Clock(self._seed, steps)):
+            if model.finished(params, state, self._clock(steps)):
                 return _Moment(state, steps)

@@ -18,6 +18,7 @@ from gpusim.model.names import joined_names, names_of
 NAME = "name"
 STEP = "step"  # of a trajectory
 SHORT = {"position": "", "velocity": "v"}  # before the axis, as in x and vx
+CELL = Array(("count", 2), np.int32, "", -MAX_SIDE, MAX_SIDE)  # its x and y
 ROWS_AT_ONCE = 2**10  # that are written; few enough to stay in the processor's cache
 
 
@@ -37,12 +38,12 @@ class Columns(NamedTuple):
 
 
 def column_names(model: Model[Any]) -> dict[str, list[str]]:
-    """Name the columns of each array. A board has the x and y of its live cells."""
-    if not (arrays := model.particle_arrays):
+    """Name the columns of each array. Cells have their column and row as x and y."""
+    if model.is_binary_board:
         return {"position": ["x", "y"]}
-    found = {}
+    arrays, found = model.particle_arrays or {"position": CELL} | model.cell_arrays, {}
     for name, array in arrays.items():
-        axes = "xyz"[: int(array.shape[1])] if array.shape[1:] else ""
+        axes = "xyz"[: array.width] if array.width > 1 else ""
         short = [SHORT.get(name, f"{name}_") + axis for axis in axes]
         is_free = not any(column in arrays for column in short)
         found[name] = (short if is_free else [f"{name}_{axis}" for axis in axes]) or [name]
@@ -50,15 +51,24 @@ def column_names(model: Model[Any]) -> dict[str, list[str]]:
 
 
 def has_names(model: Model[Any]) -> bool:
-    return "id" in model.arrays and model.arrays["id"].unique
+    return (
+        "id" in model.arrays
+        and model.arrays["id"].unique
+        and "names" in model.params.declared()
+        and not model.digest
+    )
 
 
 def columns_of(model: Model[Any], params: Any, state: State) -> dict[str, NDArray[Any]]:
-    if not model.particle_arrays:
+    if model.is_binary_board:
         board = state[model.board]
         y, x = np.nonzero(board)
         left, top = corner(params, board.shape)
         return {"x": x + left, "y": y + top}
+    if not model.particle_arrays:
+        y, x = np.indices(state[model.board].shape[:2]).reshape(2, -1)
+        state = {name: state[name].reshape(len(x), -1) for name in model.cell_arrays}
+        state["position"] = np.column_stack([x, y])
     found = {}
     if has_names(model) and (names := names_of(params)):
         found[NAME] = np.array([*names, ""], object)[np.minimum(state["id"], len(names))]
@@ -73,7 +83,7 @@ def state_from(model: Model[Any], params: Any, table: Columns) -> tuple[State, d
     state: State = {}
     given, count = table.values, len(next(iter(table.values.values())))
     for name, columns in column_names(model).items():
-        array = model.arrays.get(name) or Array(("count", 2), np.int32, "", -MAX_SIDE, MAX_SIDE)
+        array = model.arrays.get(name, CELL)
         missing = [column for column in columns if column not in given]
         if missing == columns:
             continue
@@ -81,9 +91,11 @@ def state_from(model: Model[Any], params: Any, table: Columns) -> tuple[State, d
             present = next(column for column in columns if column in given)
             raise GpusimError(f"it has a column {present}, and none {missing[0]}")
         parts = [_checked(table, c, array) if c in given else np.zeros(count) for c in columns]
-        state[name] = np.column_stack(parts) if array.shape[1:] else parts[0]
+        state[name] = np.column_stack(parts) if array.width > 1 else parts[0]
     if not model.particle_arrays:
-        return _board(model, params, table, state["position"].astype(int)), {}
+        if "position" not in state:
+            raise GpusimError("it has no columns x and y, which say where each cell lies")
+        return _board(model, params, table, state.pop("position").astype(int), state), {}
     if NAME not in given:
         return state, {}
     ids = state.setdefault("id", np.arange(count)).astype(int).tolist()
@@ -171,19 +183,30 @@ def _checked(table: Columns, column: str, array: Array) -> NDArray[np.float64]:
     return values
 
 
-def _board(model: Model[Any], params: Any, table: Columns, cells: NDArray[Any]) -> State:
-    sides: Mapping[str, int] = {"x": params.width, "y": params.height}
+def _board(
+    model: Model[Any], params: Any, table: Columns, cells: NDArray[Any], listed: State
+) -> State:
+    """Make arrays of cells from a table's rows. A cell that it leaves out is 0."""
+    width, height = map(int, model.sides(params)[:2])
+    sides: Mapping[str, int] = {"x": width, "y": height}
     for (column, side), values in zip(sides.items(), cells.T, strict=True):
         is_off = (values < 0) | (values >= side)
-        if params.boundary != "open" and is_off.any():
+        if getattr(params, "boundary", "") != "open" and is_off.any():
+            advice = '; with boundary = "open", the board has no edges' * model.is_binary_board
             raise table.refusal(
                 row := int(is_off.argmax()),
                 column,
-                f"{values[row]} lies off the board of {params.width} x {params.height}; "
-                'with boundary = "open", the board has no edges',
+                f"{values[row]} lies off the board of {width} x {height}{advice}",
             )
-    board = np.zeros((params.height, params.width), np.uint8)
-    return {model.board: painted(params, board, cells[:, 0], cells[:, 1], 1)}
+    if model.is_binary_board:
+        board = np.zeros((height, width), np.uint8)
+        return {model.board: painted(params, board, cells[:, 0], cells[:, 1], 1)}
+    if not listed:
+        raise GpusimError(f"it has no column for any array, such as {model.board}")
+    arrays = {name: np.zeros((height, width, *v.shape[1:])) for name, v in listed.items()}
+    for name, values in listed.items():
+        arrays[name][cells[:, 1], cells[:, 0]] = values
+    return arrays
 
 
 def table_text(columns: Mapping[str, NDArray[Any]], *, header: bool = True) -> Iterator[str]:

@@ -249,7 +249,7 @@ class ColumnFinder:
                 for cell in set(column)
             ):
                 raise GpusimError(f"it has a column {word}, but this world has two dimensions")
-        elif not self._model.particle_arrays and not INDEX.fullmatch(word):
+        elif self._model.is_binary_board and not INDEX.fullmatch(word):
             if any(number(str(cell).strip(), ".") == 0 for cell in set(column)):
                 raise GpusimError(
                     f"the column {heading.strip()!r} may tell which cells are dead; list only "

@@ -8,7 +8,7 @@ from gpusim.files.columns import columns_of, table_text
 from gpusim.files.output import atomic_write, check_output, file_path
 from gpusim.files.preset_file import MAX_FILE_BYTES, preset_text
 from gpusim.files.snapshot import SavedRun, write_snapshot
-from gpusim.model.arrays import State, checked_arrays
+from gpusim.model.arrays import State, checked_arrays, shown
 from gpusim.model.errors import GpusimError, RunError
 from gpusim.model.preset import Preset
 
@@ -43,7 +43,7 @@ def save_run(
         tables = {name: progress.state[name] for name, array in model.arrays.items() if array.table}
         preset = replace(preset, state=tables | preset.state)
         if (built := built_start()) is not None:
-            kept = [name for name, a in model.arrays.items() if not (a.table or a.output)]
+            kept = [name for name, a in shown(model.arrays).items() if not (a.table or a.output)]
             preset = preset.with_overrides(state={name: built[name] for name in kept})
         save_preset(path, preset)
     else:

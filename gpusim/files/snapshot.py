@@ -13,7 +13,7 @@ from numpy.lib import format as npy
 from gpusim.files.output import atomic_write
 from gpusim.files.preset_file import parse_toml, preset_from_document, preset_text
 from gpusim.files.stored_history import HISTORY, history_entries, read_history
-from gpusim.model.arrays import State, axis_lengths, checked_arrays
+from gpusim.model.arrays import State, axis_lengths, checked_arrays, require_all_arrays
 from gpusim.model.errors import GpusimError, warn
 from gpusim.model.history import History, LastEdit
 from gpusim.model.model import Baseline, Model
@@ -110,21 +110,19 @@ def read_snapshot(path: Path, model: Model[Any] | None = None) -> tuple[Preset, 
     preset = preset_from_document(path.stem, document | {"state": start}, model)
 
     arrays = preset.model.arrays
-    if missing := [name for name in arrays if _entry_name(name) not in entries]:
-        raise GpusimError(f"it lacks the array {missing[0]!r}")
-    state = checked_arrays(arrays, {name: entries[_entry_name(name)] for name in arrays})
+    stored = {name: entries[_entry_name(name)] for name in arrays if _entry_name(name) in entries}
+    require_all_arrays(arrays, stored)
+    state = checked_arrays(arrays, stored)
     axis_lengths(arrays, state)
     steps, backend = _scalar(entries, "steps", int), _scalar(entries, "backend", str)
     if steps < 0:
         raise GpusimError(f"its step count is {steps}")
     history = None
     if any(key.startswith(HISTORY) for key in entries):
-        try:
+        if document.get("digest", "") == preset.model.digest:
             history = _history_of(entries, preset, steps, preset.model if model else None)
-        except GpusimError:
-            if document.get("digest", "") == preset.model.digest:
-                raise
-            warn(f"{path}: its history doesn't fit the changed model, so it begins anew")
+        else:
+            warn(f"{path}: other code took its earlier steps, so its history begins anew")
     device, release = _scalar(entries, "device", str), str(entries.get("release"))
     return preset, SavedRun(
         state,

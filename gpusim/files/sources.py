@@ -31,13 +31,13 @@ from gpusim.model.params import known_keys, known_name
 from gpusim.model.preset import Preset
 from gpusim.model.text import standard_name
 from gpusim.models import LISTED, MODELS, WITH_SHADERS
-from gpusim.rules.declaring import ParticleModel
+from gpusim.rules.declaring import RuleClass
 from gpusim.rules.files import model_in_class, model_in_file
 
 DEFAULT_SOURCE = next(iter(MODELS))
 
 FilePath = str | os.PathLike[str]
-Source = FilePath | type[ParticleModel] | Model[Any] | Preset
+Source = FilePath | type[RuleClass] | Model[Any] | Preset
 
 
 def presets() -> list[str]:
@@ -49,9 +49,9 @@ def own_model(given: object) -> Model[Any] | None:
     """The model of a user's class or `.py` file. Nothing else that is opened runs any code."""
     if isinstance(given, Model):
         return given
-    if isinstance(given, ParticleModel):
+    if isinstance(given, RuleClass):
         raise GpusimError(f"give the class {type(given).__name__} itself, without the brackets")
-    if isinstance(given, type) and issubclass(given, ParticleModel):
+    if isinstance(given, type) and issubclass(given, RuleClass):
         return model_in_class(given)
     if isinstance(given, str | os.PathLike) and Path(given).suffix.lower() == ".py":
         return model_in_file(Path(given))

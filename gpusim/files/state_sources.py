@@ -11,7 +11,7 @@ import numpy as np
 from gpusim.files.columns import NAME, Columns, changes_from, column_names, has_names, state_from
 from gpusim.files.output import checked_path
 from gpusim.files.particle_table import ColumnFinder
-from gpusim.model.arrays import State
+from gpusim.model.arrays import State, shown
 from gpusim.model.errors import GpusimError, about
 from gpusim.model.ink import Ink
 from gpusim.model.names import names_of
@@ -83,9 +83,7 @@ def edited_state(
         params = {"names": "", **params} if names_of(preset.params) else params
         arrays, params = resolved_state(given, preset, params)
         whole = _bare(preset, params).with_overrides(state=arrays).first_state()
-        return {
-            n: values for n, values in whole.items() if not preset.model.arrays[n].table
-        }, params
+        return {n: v for n, v in shown(whole).items() if not preset.model.arrays[n].table}, params
     bare = _bare(preset, params) if isinstance(given, Columns) else None
     if bare is None or bare.model is not preset.model:
         return resolved_state(given, preset, params)

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from gpusim.files.preset_file import parse_toml, preset_from_document, preset_text
-from gpusim.model.arrays import SavedState, State, axis_lengths, checked_arrays
+from gpusim.model.arrays import SavedState, State, axis_lengths, checked_arrays, require_all_arrays
 from gpusim.model.boards import MAX_SIDE
-from gpusim.model.edits import Add, Assign, Erase, Paint, Push, Remove, Set, StateEdit
+from gpusim.model.edits import Add, Assign, Erase, Fill, Paint, Push, Remove, Set, StateEdit
 from gpusim.model.errors import GpusimError
 from gpusim.model.history import KINDS, Checkpoint, Entry, History, HistoryPoint, LastEdit
 from gpusim.model.model import Model
@@ -23,7 +23,9 @@ from gpusim.model.preset import Preset
 
 HISTORY = "history."  # prefix of its entries
 TEXT, NUMBERS = HISTORY + "json", HISTORY + "{}"
-TYPES = {kind.__name__.lower(): kind for kind in (Set, Add, Remove, Assign, Erase, Push, Paint)}
+TYPES = {
+    kind.__name__.lower(): kind for kind in (Set, Add, Remove, Assign, Erase, Push, Paint, Fill)
+}
 _SHAPES: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Erase, Push)}
 
 
@@ -117,16 +119,23 @@ def _history(document: Mapping[str, Any], name: str, model: Model[Any] | None) -
 
 def _whole_arrays(declared: Mapping[str, Any], given: Mapping[str, Any]) -> State:
     state = checked_arrays(declared, given)
-    if missing := declared.keys() - state.keys():
-        raise GpusimError(f"it lacks the array {min(missing)!r}")
+    require_all_arrays(declared, state)
     axis_lengths(declared, state)
     return state
+
+
+def _has_board(preset: Preset) -> bool:
+    return any(array.dtype is np.uint8 for array in preset.model.cell_arrays.values())
 
 
 def _checked_edit(preset: Preset, edit: Any) -> tuple[Preset, Set | StateEdit]:
     """The preset after an edit, and that edit with values of the right types."""
     particles = preset.model.particle_arrays
+    ids = {name: array for name, array in preset.model.arrays.items() if array.unique}
     match edit:
+        case Fill(name, float(), np.ndarray(ndim=1) as cells) if name in preset.model.cell_arrays:
+            if cells.dtype.kind == "i" and not preset.model.is_binary_board:
+                return preset, edit
         case Set(params, look, state, None):
             given = checked_arrays(preset.model.arrays, state or {})
             after = preset.with_live_edit(params, look, given)
@@ -137,7 +146,7 @@ def _checked_edit(preset: Preset, edit: Any) -> tuple[Preset, Set | StateEdit]:
                 params, {name: getattr(after.look, name) for name in look or {}}, given
             )
         case Add(arrays, where_room, names) if particles:
-            edit = Add(_whole_arrays(particles, arrays), bool(where_room), names)
+            edit = Add(_whole_arrays(particles | ids, arrays), bool(where_room), names)
             return preset.after_adding(edit), edit
         case Remove(np.ndarray(ndim=1) as rows) if particles and rows.dtype.kind == "i":
             return preset, edit
@@ -147,7 +156,7 @@ def _checked_edit(preset: Preset, edit: Any) -> tuple[Preset, Set | StateEdit]:
             return preset, _SHAPES[Erase].validate_python(vars(edit))
         case Push() if "velocity" in particles:
             return preset, _SHAPES[Push].validate_python(vars(edit))
-        case Paint(x, y, alive) if preset.model.cell_arrays and x.shape == y.shape == (len(alive),):
+        case Paint(x, y, alive) if _has_board(preset) and x.shape == y.shape == (len(alive),):
             params = preset.params
             beyond = MAX_SIDE if params.boundary == "open" else 0
             sides = params.height + 2 * beyond, params.width + 2 * beyond

@@ -10,7 +10,7 @@ import numpy as np
 from gpusim.files.columns import NAME, STEP, column_names, columns_of, table_text
 from gpusim.files.output import writing
 from gpusim.model.arrays import State, in_3d
-from gpusim.model.picture import Frame
+from gpusim.model.picture import Picture, Points, on_cpu
 from gpusim.model.preset import Preset
 
 TRAJECTORIES = (".gsd", ".csv")
@@ -18,8 +18,8 @@ TYPE_ARRAYS = ("species", "kind", "type", "pinned")  # the first that a model ha
 MAX_TYPES = 1000
 MARGIN = 1.01  # of a box that has to hold particles on its very edge
 
-# It takes the preset, the state, the step, the time, and the part of the world that is shown.
-AddFrame: TypeAlias = Callable[[Preset, State, int, float, Frame], None]
+# It takes the preset, the state, the step, the time, and the picture.
+AddFrame: TypeAlias = Callable[[Preset, State, int, float, Picture], None]
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def trajectory(path: Path) -> Iterator[AddFrame]:
 def _csv(path: Path) -> Iterator[AddFrame]:
     names: list[str] = []
 
-    def add(preset: Preset, state: State, step: int, time: float, frame: Frame) -> None:
+    def add(preset: Preset, state: State, step: int, time: float, picture: Picture) -> None:
         columns = columns_of(preset.model, preset.params, state)
         count, is_first = len(next(iter(columns.values()))), not names
         columns = {STEP: np.full(count, step), NAME: np.full(count, "", object)} | columns
@@ -56,9 +56,9 @@ def _csv(path: Path) -> Iterator[AddFrame]:
 def _gsd(path: Path) -> Iterator[AddFrame]:
     import gsd.hoomd
 
-    def add(preset: Preset, state: State, step: int, time: float, shown: Frame) -> None:
+    def add(preset: Preset, state: State, step: int, time: float, picture: Picture) -> None:
         frame = gsd.hoomd.Frame()
-        _fill(frame, preset, state, shown)
+        _fill(frame, preset, state, picture)
         frame.configuration.step, frame.log["time"] = step, np.array([time])
         file.append(frame)
         file.flush()
@@ -68,7 +68,7 @@ def _gsd(path: Path) -> Iterator[AddFrame]:
         yield add
 
 
-def _fill(frame: Any, preset: Preset, state: State, shown: Frame) -> None:
+def _fill(frame: Any, preset: Preset, state: State, picture: Picture) -> None:
     """GSD's box is centered on the origin. A world with no edges gets one that holds everything."""
     model, params, particles = preset.model, preset.params, frame.particles
     columns = columns_of(model, params, state)
@@ -77,12 +77,16 @@ def _fill(frame: Any, preset: Preset, state: State, shown: Frame) -> None:
     sides = np.array(model.sides(params), float)
     to_middle = np.array([0, 0, 0] if model.particle_arrays else [0.5, 0.5, 0], float)  # of a cell
     position = in_3d(position) + to_middle - sides / 2
-    if shown.torus is None:
+    if picture.frame.torus is None:
         sides = np.maximum(sides, 2 * MARGIN * np.abs(position).max(axis=0, initial=0))
         sides = sides if any(model.sides(params)) else np.full(3, sides.max() or 1)
     frame.configuration.dimensions = axes
     frame.configuration.box = [*sides[:2], sides[2] * (axes == 3), 0, 0, 0]
     particles.N, particles.position = count, position
+    if model.particle_arrays:
+        particles.image, particles.diameter = in_3d(state["image"]), _diameters(picture, count)
+    for name in () if model.is_binary_board else model.cell_arrays:
+        frame.log[f"cells/{name}"] = _as_logged(state[name]).reshape(len(state[name]), -1)
     particles.types, particles.typeid = _types(columns, count)
     frame.log["particles/id"] = state["id"] if "id" in state else np.arange(count, dtype=np.int32)
     for name in model.particle_arrays.keys() - {"position", "id"}:
@@ -92,9 +96,23 @@ def _fill(frame: Any, preset: Preset, state: State, shown: Frame) -> None:
         elif name == "mass" and values.ndim == 1:
             particles.mass = values
         else:
-            frame.log[f"particles/{name}"] = values.astype(
-                np.uint8 if values.dtype == bool else values.dtype
-            )
+            frame.log[f"particles/{name}"] = _as_logged(values)
+
+
+def _as_logged(values: np.ndarray) -> np.ndarray:
+    return values.astype(np.uint8 if values.dtype == bool else values.dtype)
+
+
+def _diameters(picture: Picture, count: int) -> np.ndarray:
+    """Give the diameters with which the particles are drawn, or 1 where they aren't."""
+    layers = (layer for layer in picture.layers if isinstance(layer, Points))
+    points, diameters = next((p for p in layers if len(p.position) == count), None), np.ones(count)
+    if points is None or points.scale is None:
+        return diameters * (1 if points is None else points.diameter)
+    values, power, least, most = vars(points.scale).values()
+    rows = slice(None) if picture.rows is None else on_cpu(picture.rows).astype(int)
+    diameters[rows] = np.clip(points.diameter * np.abs(on_cpu(values)) ** power, least, most)
+    return diameters
 
 
 def _types(columns: State, count: int) -> tuple[list[str], np.ndarray]:

@@ -1,17 +1,20 @@
 """Edits applied to a store where it lies. `cpu/edits.py` does the same to numpy arrays."""
 
 import copy
+import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.kernel import Kernel
-from gpusim.gpu.records import ROW, Layout
+from gpusim.gpu.records import Layout, as_two_floats, finely_held, finely_rounded
 from gpusim.gpu.store import Store
 from gpusim.model import boards
+from gpusim.model.arrays import ROW, low_part
 from gpusim.model.boards import corner
-from gpusim.model.edits import Erase, Paint, Push, Remove
+from gpusim.model.edits import Erase, Fill, Paint, Push, Remove
 
 NONE = 0xFFFFFFFF
 GLSL_TYPES = {"float32": "float", "float64": "double"}
@@ -20,31 +23,50 @@ GLSL_TYPES = {"float32": "float", "float64": "double"}
 def remove(store: Store, edit: Remove) -> None:
     removed = np.zeros(store.rows, np.uint32)
     removed[np.asarray(edit.rows)] = 1
-    store.removal().items.write(removed)
-    store.remove()
+    store.marks().items.fill(0)
+    store.marks().items.write(removed)
+    store.renew()
     store.counters.read()
 
 
 def erase(store: Store, edit: Erase) -> None:
-    removed = store.removal().items
+    removed = store.marks().items
     removed.fill(0)
     nearest = Buffer.of(store.device, np.array([NONE, NONE]), np.uint32)
     buffers = {"removed": removed, "nearest": nearest}
     for second_run in (False, True)[: 1 + edit.nearest_only]:
-        _around(store, "select", edit, second_run=second_run, **buffers)
+        _around(store, "select", edit, {}, second_run=second_run, **buffers)
     distance_bits, row = nearest.read()
     if distance_bits == NONE:
         return
     if edit.nearest_only:
         removed.fill(0)
         removed.fill(1, first_row=int(row), rows=1)
-    store.remove()
+    store.renew()
     store.counters.read()
 
 
 def push(store: Store, edit: Push) -> None:
-    velocity = store.view("velocity").bindings("velocity")
-    _around(store, "push", edit, strength=edit.strength, core=edit.core, **velocity)
+    values = store.view("velocity").bindings("velocity")
+    if is_fine := "velocity" in finely_held(store.layout):
+        values |= store.view(low_part("velocity")).bindings("low")
+    _around(
+        store, "push", edit, {"FINE": is_fine}, strength=edit.strength, core=edit.core, **values
+    )
+
+
+def fill(store: Store, edit: Fill) -> None:
+    values = {edit.array: np.array(edit.value)}
+    if edit.array in finely_held(store.layout):
+        values = as_two_floats(edit.array, finely_rounded(values[edit.array]))
+    places, cells = Buffer.of(store.device, edit.cells, np.int32), math.prod(store.board_shape())
+    for name, value in values.items():
+        planes = store.view(name)
+        word = int(value.astype(planes.dtype).view(np.uint32))
+        for first in range(planes.offset // 4, planes.offset // 4 + planes.rows, cells):
+            Kernel(store.device, "store/fill").run(
+                places.rows, places=places, first_word=first, word=word, words=planes.buffer
+            )
 
 
 def paint(store: Store, edit: Paint, params: Any) -> bool:
@@ -60,16 +82,11 @@ def paint(store: Store, edit: Paint, params: Any) -> bool:
     return True
 
 
-def wrap(store: Store, torus: tuple[float, ...]) -> None:
-    position = store.view("position").bindings("position")
-    Kernel(store.device, "store/wrap").run(store.rows, torus=(*torus, 0)[:3], **position)
-    store.version += 1
-
-
 def converted(store: Store, layout: Layout) -> Store:
     """A store whose records differ from these in precision alone."""
     twin = copy.copy(store)
     twin.layout, twin.buffers = layout, dict(store.buffers)
+    twin.arrangement = replace(store.arrangement, layouts=[layout] * store.world_count)
     twin.forget_cached()
     for name, old in store.buffers.items():
         if layout[name] != store.layout[name]:
@@ -88,10 +105,13 @@ def largest(store: Store, name: str) -> int:
     return int(found.read()[0])
 
 
-def _around(store: Store, kernel: str, edit: Erase | Push, **values: Any) -> None:
+def _around(
+    store: Store, kernel: str, edit: Erase | Push, defines: dict[str, int], **values: Any
+) -> None:
     """Run a kernel that is built on `store/pointer.glsl`."""
     position, shuffled = store.view("position"), store.shuffled
     values |= position.bindings("position") | (store.view(ROW).bindings("row") if shuffled else {})
-    Kernel(
-        store.device, f"store/{kernel}", SHUFFLED=shuffled, DOUBLE=position.dtype == np.float64
-    ).run(store.rows, center=edit.center, radius=edit.radius, torus=edit.torus or (0, 0), **values)
+    defines = defines | {"SHUFFLED": shuffled, "DOUBLE": position.dtype == np.float64}
+    Kernel(store.device, f"store/{kernel}", **defines).run(
+        store.rows, center=edit.center, radius=edit.radius, torus=edit.torus or (0, 0), **values
+    )

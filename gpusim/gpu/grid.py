@@ -24,6 +24,8 @@ QUERY_COST = 32  # besides its candidates, in pairs
 CARRIED = {"floats": "FLOAT_VECTORS", "ints": "INT_VECTORS"}
 MAX_FLOAT_TERMS = 4096  # that one thread adds up from a range, since rounding grows with them
 WORLD_GROUP_SIZE = 64  # a group lies in one world, and small worlds would leave a large one idle
+ANY_CROWD_GROUP_SIZE = 256
+SPARE_CELLS_FOR_BIRTHS = 2**16
 PAIR = 2  # candidates that one fetch brings from `paired` particles
 QUERY_UNIT, MAX_QUERIES = 2**12, 2**24  # in one dispatch
 
@@ -42,9 +44,9 @@ PLAIN = Generated()
 class _Scratch:
     """What a grid keeps from one edit to the next."""
 
-    def __init__(self, device: Device, particles: int, worlds: int) -> None:
+    def __init__(self, device: Device, particles: int, cells: int, worlds: int) -> None:
         self.sorted = Buffer(device, np.float32, particles + particles % 2, 4)
-        self.scan = Scan(device, CELLS_PER_PARTICLE * particles + SPARE_CELLS * worlds)
+        self.scan = Scan(device, cells)
         self.worklist = Worklist(device, worlds)
         self.counted: object = None  # the state and the cells that `scan.items` counts
         self.estimated: object = None  # the reaches for which candidates have been counted
@@ -59,6 +61,8 @@ class NeighborGrid:
     `reach`. Its kernels are built on `lib/neighbors.glsl`. They ask about each particle or, given
     `query_count`, about that many points of their own. `paired` suits kernels that need only x
     and y of the neighbors (see `lib/grid.glsl`).
+
+    Where steps add particles, a world's cells are laid out for its `usual_count`, if it has one.
     """
 
     def __init__(
@@ -75,13 +79,17 @@ class NeighborGrid:
         self._store, self._device = store, store.device
         sizes, values, self._cells = store.world_rows, [], 0
         for rows, own in zip(sizes, worlds, strict=True):
-            values.append(_geometry(rows, own["world"], own["reach"], self._cells) | dict(own))
-            self._cells += math.prod(values[-1]["cells"])
-        self._particles, self._worlds = max(map(len, sizes)), len(worlds)
-        self._queries = max(world["query_count"] for world in values)
+            count = own.get("usual_count", store.room or len(rows))
+            values.append(_geometry(count, own["world"], own["reach"], "usual_count" in own))
+            values[-1] |= {"first_particle": rows.start, "particle_count": len(rows)}
+            values[-1] |= {"first_cell": self._cells, "room": store.room, **own}
+            # With births, one more cell holds the room that is free.
+            self._cells += math.prod(values[-1]["cells"]) + bool(store.room)
+        self._particles, self._worlds = store.most_rows, len(worlds)
+        self._queries = max(world.get("query_count", self._particles) for world in values)
         self._even_queries = "query_count" in worlds[0]
         self._even_candidates = max(world["even_candidates"] for world in values)
-        self._state = store.version, wrap, [(world["world"], world["cells"]) for world in values]
+        self._geometry = wrap, [(world["world"], world["cells"]) for world in values]
         self._reaches = [world["reach"] for world in values]
         self._dimensions = len(worlds[0]["world"])
         self._defines = carried_defines({key: store.layout[key] for key in carried})
@@ -95,8 +103,13 @@ class NeighborGrid:
         self._kernels: dict[object, tuple[Kernel, Kernel | None]] = {}
         self._count = Kernel(self._device, "compute/grid_count", **self._defines)
         self._scatter = Kernel(self._device, "compute/grid_scatter", **self._defines)
+        cells = CELLS_PER_PARTICLE * store.capacity + (SPARE_CELLS + 1) * len(worlds)
+        size = (
+            store.capacity,
+            max(cells, 1 << self._cells.bit_length() if self._cells > cells else 0),
+        )
         self._scratch = scratch = store.cached(
-            name, store.capacity, lambda: _Scratch(self._device, store.capacity, len(worlds))
+            name, size, lambda: _Scratch(self._device, *size, len(worlds))
         )
         self._bindings = store.bindings | store.per_world(values)
         self._bindings |= {
@@ -118,20 +131,19 @@ class NeighborGrid:
         self, kernel: str, values: Mapping[str, Any], rule: Generated, /, **defines: int
     ) -> Work[None]:
         """Run a kernel that writes the particles back in sorted order and calls `count_in_cell`."""
-        self._sort()
-        if rule.ordered:
-            yield from self._run("compute/grid_order", {}, PLAIN, {})
-            for held, copy in self._pairs:
-                held.swap(copy)
-        yield from self._run(kernel, values, rule, defines)
-        self._scratch.counted = self._state
+        yield from self.visit(kernel, values, rule, **defines)
+        self._scratch.counted = self._store.version, self._geometry
 
     def visit(
         self, kernel: str, values: Mapping[str, Any], rule: Generated = PLAIN, /, **defines: int
     ) -> Work[None]:
         """Sort the particles, and run a kernel over the queries."""
         self._sort()
-        return self._run(kernel, values, rule, defines)
+        if rule.ordered:
+            yield from self._run("compute/grid_order", {}, PLAIN, {})
+            for held, copy in self._pairs:
+                held.swap(copy)
+        yield from self._run(kernel, values, rule, defines)
 
     def _run(
         self, kernel: str, values: Mapping[str, Any], rule: Generated, defines: dict[str, int]
@@ -139,15 +151,15 @@ class NeighborGrid:
         profile, worklist = self._device.profile, self._scratch.worklist
         # llvmpipe runs threads in lockstep, and counts each range as its longest among them.
         longest = longest_range(profile, rule, ranges=2 * 3 ** (self._dimensions - 1))
-        if kernel not in self._kernels:
+        if (kernel, rule) not in self._kernels:
             defines = self._defines | defines | {"ANY_TIGHT": self._any_tight}
             build = partial(Kernel, self._device, kernel, rule.code, **defines)
-            size = crowd_group_size(profile, rule, self._particles)
+            size = crowd_group_size(profile, rule, None if self._store.room else self._particles)
             crowded = build(CROWDED=True, GROUP_SIZE=size) if self._particles > longest else None
-            self._kernels[kernel] = build(CROWDED=False), crowded
-        first_pass, crowded_pass = self._kernels[kernel]
-        bindings = self._bindings | dict(values) | {"longest_range": longest}
-        return self._store.cached(kernel, None, lambda: Slices(self._device)).run(
+            self._kernels[kernel, rule] = build(CROWDED=False), crowded
+        first_pass, crowded_pass = self._kernels[kernel, rule]
+        bindings = dict(values) | self._bindings | {"longest_range": longest}
+        return self._store.cached(f"{kernel} {hash(rule)}", None, lambda: Slices(self._device)).run(
             self._queries,
             self._worlds * (QUERY_COST + rule.loops * self._candidates()),
             lambda first, size: worklist.run(
@@ -159,7 +171,7 @@ class NeighborGrid:
 
     def _sort(self) -> None:
         scratch = self._scratch
-        if scratch.counted != self._state:
+        if scratch.counted != (self._store.version, self._geometry):
             scratch.scan.items.fill(0)
             self._count.run(self._particles, **self._bindings)
         scratch.scan.run(self._cells)
@@ -192,8 +204,10 @@ def longest_range(profile: Profile, rule: Generated, ranges: int) -> int:
     return min(longest, MAX_FLOAT_TERMS) if rule.ordered else longest
 
 
-def crowd_group_size(profile: Profile, rule: Generated, particles: int) -> int:
-    """Enough threads for a crowd of all the particles."""
+def crowd_group_size(profile: Profile, rule: Generated, particles: int | None) -> int:
+    """Enough threads for a crowd of all the particles, or of any number that births may give."""
+    if particles is None:
+        return ANY_CROWD_GROUP_SIZE
     threads = max(-(-particles // longest_range(profile, rule, ranges=1)), profile.small_group_size)
     return min(1 << (threads - 1).bit_length(), 1024)
 
@@ -205,9 +219,10 @@ def carried_defines(layout: Layout) -> dict[str, int]:
     }
 
 
-def _geometry(rows: range, world: Sequence[float], reach: float, first_cell: int) -> dict[str, Any]:
+def _geometry(count: int, world: Sequence[float], reach: float, may_grow: bool) -> dict[str, Any]:
     """Lay out one world's cells. They follow from these values alone, so replay is exact."""
-    allowed, cells = CELLS_PER_PARTICLE * len(rows) + SPARE_CELLS, [1] * len(world)
+    allowed = CELLS_PER_PARTICLE * count + (SPARE_CELLS_FOR_BIRTHS if may_grow else SPARE_CELLS)
+    cells = [1] * len(world)
     axes = sorted(range(len(world)), key=world.__getitem__)  # a thin one leaves more to the others
     for done, axis in enumerate(axes):
         volume = math.prod(world[other] for other in axes[done:])
@@ -215,16 +230,12 @@ def _geometry(rows: range, world: Sequence[float], reach: float, first_cell: int
         cells[axis] = min(max(int(world[axis] / side), 1), allowed)
         allowed //= cells[axis]
     # Narrower columns in crowded cells cost no further range of particles, and trim each range.
-    columns_per_cell = min(max(len(rows) // math.prod(cells), 1), MAX_COLUMNS_PER_CELL)
+    columns_per_cell = min(max(count // math.prod(cells), 1), MAX_COLUMNS_PER_CELL)
     finer = (cells[0] * columns_per_cell, *cells[1:])
     return {
-        "first_particle": rows.start,
-        "particle_count": len(rows),
-        "query_count": len(rows),
-        "first_cell": first_cell,
         "cells": finer,
         "cells_per_unit": tuple(n / length for n, length in zip(finer, world, strict=True)),
         "around": (columns_per_cell, 1, 1)[: len(world)],
         "tight": min(cells) < 3,
-        "even_candidates": len(rows) * min(3 ** len(world) / math.prod(cells), 1),
+        "even_candidates": count * min(3 ** len(world) / math.prod(cells), 1),
     }

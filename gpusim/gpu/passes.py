@@ -8,11 +8,13 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from gpusim.gpu.device import Device
 from gpusim.gpu.profile import Profile
 from gpusim.gpu.records import Layout
 from gpusim.gpu.store import Store
 from gpusim.model.arrays import State
-from gpusim.model.model import Clock
+from gpusim.model.errors import StepError
+from gpusim.model.model import Clock, Epoch
 from gpusim.model.work import Work, in_one_slice
 
 P = TypeVar("P")
@@ -33,6 +35,10 @@ class Passes(ABC, Generic[P]):
     counters: ClassVar[tuple[str, ...]] = ()  # of its own, after those of the store
     may_stop: ClassVar[bool] = False  # a step may blow up or end the run, as the counters tell
     changes_rows = False  # a step may change their number
+    has_births: ClassVar[bool] = False  # it may raise it, so that the store needs room
+    # These two are the stepper's, which sets them before each step.
+    epoch = Epoch()
+    phase_states: list[State] | None = None
 
     def __init__(self, store: Store, worlds: Sequence[World[P]]) -> None:
         self.store, self.device, self.worlds = store, store.device, worlds
@@ -50,7 +56,12 @@ class Passes(ABC, Generic[P]):
 
     @staticmethod
     @abstractmethod
-    def layout(params: P) -> Layout: ...
+    def layout(params: P, count: int) -> Layout:
+        """Say how the arrays of a world with that many particles lie in buffers."""
+
+    @classmethod
+    def require_fit(cls, device: Device, params: P) -> None:
+        """Refuse a start that the device can't hold, before it is made."""
 
     @classmethod
     def periods(cls, params: P) -> Mapping[str, Any]:
@@ -84,6 +95,10 @@ class Passes(ABC, Generic[P]):
             ]
 
         return in_one_slice(measured)
+
+    def step_error(self, step: int, fault: int) -> StepError | None:
+        """Explain a fault that the passes have noted, if it is one of their own."""
+        return None
 
     def steps_at_once(self) -> int:
         return 1

@@ -13,7 +13,8 @@ class Profile:
     slice_seconds: float  # of one submission: Windows resets a GPU that is busy for 2 s
     # Of one thread's main loop. Before Mesa 25, llvmpipe silently stops all loops at 65,535.
     max_iterations: int = 60_000
-    slow_uniforms: bool  # see `slow_uniforms.py`
+    slow_uniforms: bool  # see `source.py`
+    rounds_correctly: bool  # a quotient or a square root; GLSL allows them to be a little off
     candidates_at_once: int  # in one iteration of the neighbor loop
     table_row_in_registers: int  # up to this many entries are picked there, and not loaded
     scan_group_size: int
@@ -39,6 +40,7 @@ HARDWARE = Profile(
     asynchronous=True,
     slice_seconds=0.025,
     slow_uniforms=False,
+    rounds_correctly=False,
     candidates_at_once=1,
     table_row_in_registers=0,
     scan_group_size=128,
@@ -63,6 +65,7 @@ SOFTWARE = Profile(
     asynchronous=False,
     slice_seconds=0.1,
     slow_uniforms=True,
+    rounds_correctly=True,
     candidates_at_once=3,
     table_row_in_registers=8,
     scan_group_size=16,

@@ -1,23 +1,35 @@
 """The GPU backend of every model: a store, the model's passes, and counters that come back late."""
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from gpusim.gpu import edits
 from gpusim.gpu.device import Device
 from gpusim.gpu.passes import Passes, World
-from gpusim.gpu.records import ROW, Bits, fitted
-from gpusim.gpu.store import SavedStore, Store
-from gpusim.model.arrays import State
-from gpusim.model.edits import Add, Erase, Paint, Push, Remove, StateEdit
-from gpusim.model.errors import GpusimError, RunError, StepError
+from gpusim.gpu.records import (
+    Bits,
+    Layout,
+    Record,
+    as_two_floats,
+    finely_held,
+    finely_rounded,
+    fitted,
+)
+from gpusim.gpu.store import NO_IDS, NO_ROOM, SavedStore, Store
+from gpusim.model.arrays import MAX_PARTICLES, NEXT_ID, ROW, State
+from gpusim.model.edits import Add, Erase, Fill, Paint, Push, Remove, StateEdit
+from gpusim.model.errors import GpusimError, RunError, StepError, out_of_ids, too_many_births
 from gpusim.model.model import STEP_NUMBERS, Clock, Drawable, Model, Stepper
 from gpusim.model.picture import Column
 from gpusim.model.work import Work
 
 STEPS_PER_REQUEST = 32  # for the counters
+# Every row of room costs a thread in each pass, so there is not much more than is needed.
+ROOM_PER_PARTICLE, MAX_ROOM_PER_PARTICLE, SPARE_ROOM = 1.5, 8, 256
 
 
 class GpuStepper(Stepper):
@@ -38,14 +50,23 @@ class GpuStepper(Stepper):
         self._steps = self._edited_at = steps
         self._load(device, states)
 
-    def _load(self, device: Device, states: Sequence[State]) -> None:
-        pairs = list(zip(self._worlds, states, strict=True))
-        held = [self._rounded(world.params, state) for world, state in pairs]
-        layouts = [fitted(self._kind.layout(world.params), state) for world, state in pairs]
-        store = Store(device, self._model.arrays, layouts, held, self._kind.counters)
-        self.passes: Passes[Any] = self._kind(store, self._worlds)
+    def _load(self, device: Device, states: Sequence[State], least_room: int = 0) -> None:
+        kind, counts = self._kind, [len(state.get("position", ())) for state in states]
+        layouts, held = [], []
+        for (params, _), state, count in zip(self._worlds, states, counts, strict=True):
+            layouts.append(fitted(kind.layout(params, count), state))
+            held.append(self._rounded(params, state, layouts[-1]))
+        room = 0
+        if kind.has_births:
+            wanted = max(least_room, int(ROOM_PER_PARTICLE * max(counts)) + SPARE_ROOM)
+            room = max(min(wanted, _most_room(device, layouts)), *counts)
+        store = Store(device, self._model.arrays, layouts, held, kind.counters, room)
+        self.passes: Passes[Any] = kind(store, self._worlds)
         self._store = store
         self._room_until: float = self._steps  # the step up to which the store is large enough
+        # Where births may find no room: the steps to go back to then, and the checkpoints since.
+        self._fallbacks: deque[tuple[int, SavedStore]] = deque(maxlen=2)
+        self._unconfirmed: WeakKeyDictionary[SavedStore, int] = WeakKeyDictionary()
 
     @property
     def steps(self) -> int:
@@ -75,7 +96,7 @@ class GpuStepper(Stepper):
             batch = int(min(min(goal, self._room_until) - self._steps, self.passes.steps_at_once()))
             self._unfinished = self._send_steps(batch)
             yield from self.resume()
-            if counters.steps_since_request >= STEPS_PER_REQUEST:
+            if counters.steps_since_request >= STEPS_PER_REQUEST and not self._store.room:
                 counters.request()
                 counters.poll()
                 self._end_if_counters_say()
@@ -83,6 +104,9 @@ class GpuStepper(Stepper):
             yield
 
     def _make_room(self) -> None:
+        if self._store.room:
+            self._prepare_for_births()
+            return
         while not (room := self.passes.steps_with_room(self._steps)):
             ((params, seed),) = self._worlds
             try:
@@ -92,6 +116,40 @@ class GpuStepper(Stepper):
                 raise
             self._load(self._store.device, [state])
         self._room_until = self._steps + room
+
+    def _prepare_for_births(self) -> None:
+        """Keep the state, to take the next steps again if their births find no room.
+
+        The counters that tell of that come one request late, so the last two states are kept.
+        """
+        if self._fallbacks:
+            self._store.counters.request()
+            self._end_if_counters_say()
+            most = max(map(len, self._store.world_rows))
+            if self._store.room > MAX_ROOM_PER_PARTICLE * (most + SPARE_ROOM):
+                self.check()
+                self._reload(SavedStore(self._store, rows_known=False), least_room=0)
+        self._fallbacks.append((self._steps, SavedStore(self._store, rows_known=False)))
+        self._room_until = self._steps + STEPS_PER_REQUEST
+
+    def _reload(self, saved: SavedStore, least_room: int) -> None:
+        states, counters = saved.read_worlds()
+        self._load(self._store.device, states, least_room)
+        for world, own in enumerate(counters):
+            for name in ("first_bad_step", "fault") if own["first_bad_step"] >= 0 else ():
+                self._store.counters.set(world, name, own[name])
+
+    def _retake_with_more_room(self) -> None:
+        """Go back to before the births that found no room, and take the steps since again."""
+        goal, checkpoints = self._steps, dict(self._unconfirmed)
+        self._steps, saved = self._fallbacks[0]
+        self._reload(saved, 2 * self._store.room)
+        for stop in sorted({step for step in checkpoints.values() if step > self._steps} | {goal}):
+            for _ in self.step(stop - self._steps):
+                pass
+            self.check()
+            for checkpoint in (each for each, step in checkpoints.items() if step == stop):
+                vars(checkpoint).update(vars(self.checkpoint()))
 
     def poll(self) -> None:
         counters = self._store.counters
@@ -108,12 +166,8 @@ class GpuStepper(Stepper):
     def blow_ups(self) -> list[StepError | None]:
         if len(self._worlds) == 1:
             return super().blow_ups()
-        if not self.passes.may_stop:
-            return [None] * len(self._worlds)
-        return [
-            self._blow_up(bad, world.params) if bad >= 0 else None
-            for bad, world in zip(self._store.first_bad_steps(), self._worlds, strict=True)
-        ]
+        self.check()
+        return list(map(self._blow_up, range(len(self._worlds))))
 
     def read(self) -> State:
         return self.read_worlds()[0]
@@ -127,7 +181,10 @@ class GpuStepper(Stepper):
         return self if len(self._worlds) == 1 else _OneOfMany(self, self._store, index)
 
     def checkpoint(self) -> SavedStore:
-        return SavedStore(self._store, rows_known=not self.passes.changes_rows)
+        saved = SavedStore(self._store, rows_known=not self.passes.changes_rows)
+        if self._store.room:
+            self._unconfirmed[saved] = self._steps
+        return saved
 
     def tables(self) -> State:
         return {name: table.copy() for name, table in self._store.tables[0].items()}
@@ -141,6 +198,8 @@ class GpuStepper(Stepper):
 
     def largest(self, name: str) -> int:
         self._count_rows()
+        if name == NEXT_ID:
+            return self._store.counters[name]
         return edits.largest(self._store, name)
 
     def measure(self) -> Work[dict[str, float]]:
@@ -149,22 +208,22 @@ class GpuStepper(Stepper):
     def measure_worlds(self) -> Work[list[dict[str, float]]]:
         self._count_rows()
         self._store.counters.require_intact()
+        self.passes.epoch = self.epoch
         return (yield from self.passes.measure(self._steps))
 
     def set_rule(self, params: Any, tables: State) -> bool:
         if self._model.on_cpu(params, self.particle_count) or not self.passes.can_take(params):
             return False
         store, (world,) = self._store, self._worlds
-        if (layout := self._kind.layout(params)) != store.layout:
-            if any(
-                isinstance(record, Bits) or record.names != store.layout[name].names
-                for name, record in layout.items()
+        torus = self._kind.periods(params).get("position")
+        if torus not in (None, self._kind.periods(world.params).get("position")):
+            return False
+        if (layout := self._kind.layout(params, store.rows)) != store.layout:
+            if _field_names(layout) != _field_names(store.layout) or not all(
+                isinstance(record, Record) for record in layout.values()
             ):
                 return False
             store = edits.converted(store, layout)
-        torus = self._kind.periods(params).get("position")
-        if torus not in (None, self._kind.periods(world.params).get("position")):
-            edits.wrap(store, torus)
         old_tables, store.tables = store.tables, [store.tables[0] | store.as_held(tables)]
         try:
             self._rebuild(store, World(params, world.seed))
@@ -190,9 +249,14 @@ class GpuStepper(Stepper):
             case Paint():
                 if not edits.paint(store, edit, self.passes.params):
                     return False
+            case Fill():
+                edits.fill(store, edit)
             case _:
                 return False
-        self._rebuild(store, self._worlds[0])
+        if self._has_layout(store.rows):
+            self._rebuild(store, self._worlds[0])
+        else:
+            self._load(store.device, store.read())
         return True
 
     def _add(self, edit: Add) -> bool:
@@ -209,13 +273,19 @@ class GpuStepper(Stepper):
                 return False
             rest = {name: np.asarray(values)[has_room] for name, values in edit.arrays.items()}
             return not has_room.any() or self._add(Add(rest))
-        rows = store.rows
+        rows, added = store.rows, len(new["position"])
+        if 0 < store.room < rows + added or not self._has_layout(rows + added):
+            return False
+        next_id = store.counters[NEXT_ID]
         for name, array in store.arrays.items():
             if array.unique and new[name].min() <= self.largest(name):
                 return False
+            if array.unique and NEXT_ID in store.arrays:
+                next_id = max(next_id, int(new[name].max()) + 1)
             if array.refers_to_rows:
                 new[name] = np.where(new[name] < 0, new[name], new[name] + rows)
-        store.append(self._rounded(world.params, new))
+        store.append(self._rounded(world.params, new, store.layout))
+        store.counters[NEXT_ID] = next_id
         try:
             self._rebuild(store, world)
         except GpusimError:  # their scratch is too large for this device
@@ -224,10 +294,18 @@ class GpuStepper(Stepper):
             raise
         return True
 
+    def _has_layout(self, count: int) -> bool:
+        """Whether the store's layout is also that of a world with that many particles."""
+        layout = self._kind.layout(self._worlds[0].params, count)
+        return (
+            all(isinstance(held, Bits) for held in layout.values()) or layout == self._store.layout
+        )
+
     def _rebuild(self, store: Store, world: World[Any]) -> None:
         self.passes = self._kind(store, [world])
         self._store, self._worlds = store, [world]
         self._edited_at = self._room_until = self._steps
+        self._fallbacks.clear()
 
     def _send_steps(self, count: int) -> Work[None]:
         """Steps count as taken from their first dispatch, since nothing can undo that."""
@@ -235,6 +313,7 @@ class GpuStepper(Stepper):
             f"step {self._steps + 1} was cut off part-way; reset the run, or open a snapshot"
         )
         self._steps += count
+        self.passes.epoch, self.passes.phase_states = self.epoch, self.phase_states
         for _ in self.passes.step((self._steps - count) % STEP_NUMBERS, count):
             cut_off, self.failure = self.failure, None
             yield
@@ -248,24 +327,53 @@ class GpuStepper(Stepper):
 
     def _end_if_counters_say(self) -> None:
         """End the run at the step that the counters name, even if later ones were sent."""
-        if (bad := self._store.counters["first_bad_step"]) >= 0 and self.failure is None:
-            self.failure = blow_up = self._blow_up(bad, self._worlds[0].params)
-            self._steps = blow_up.step - 1
+        store = self._store
+        if store.room and self.failure is None:
+            is_short = any(own["fault"] == NO_ROOM for own in store.counters.worlds)
+            if is_short and store.room < _most_room(store.device, store.arrangement.layouts):
+                self._retake_with_more_room()
+        if len(self._worlds) == 1 and self.failure is None and (blow_up := self._blow_up(0)):
+            self.failure, self._steps = blow_up, blow_up.step - 1
         self.raise_failure()
         if (last := self.passes.last_step()) is not None:
             self._steps = min(self._steps, max(last, self._edited_at))
 
-    def _blow_up(self, bad_step: int, params: Any) -> StepError:
-        step = self._steps - (self._steps - bad_step) % STEP_NUMBERS
-        return self._model.bad_step(params, step)
+    def _blow_up(self, world: int) -> StepError | None:
+        """Explain why a world has stopped, if its counters as last seen say that it has."""
+        counters = self._store.counters.worlds[world]
+        if counters["first_bad_step"] < 0:
+            return None
+        step = self._steps - (self._steps - counters["first_bad_step"]) % STEP_NUMBERS
+        if (fault := counters["fault"]) == NO_ROOM:
+            return too_many_births(step, self._store.room)
+        own = out_of_ids(step) if fault == NO_IDS else self.passes.step_error(step, fault)
+        return own or self._model.bad_step(self._worlds[world].params, step)
 
-    def _rounded(self, params: Any, state: State) -> State:
-        """Rounding may carry a value up to the end of its range, which is its beginning."""
+    def _rounded(self, params: Any, state: State, layout: Layout) -> State:
+        """Give the fields that hold a state.
+
+        Rounding may carry a value up to the end of its range, which is its beginning.
+        """
         periods: Mapping[str, Any] = self._kind.periods(params)
-        rounded = {name: state[name].astype(np.float32) for name in periods}
-        for name, values in rounded.items():
-            values[values == np.array(periods[name], np.float32)] = 0
+        fine = [name for name in finely_held(layout) if name in state]
+        rounded: State = {n: state[n].astype(np.float32) for n in periods.keys() & state.keys()}
+        rounded |= {name: finely_rounded(state[name]) for name in fine}
+        for name in periods.keys() & rounded.keys():
+            values = rounded[name]
+            values[values >= np.array(periods[name], values.dtype)] = 0
+        for name in fine:
+            rounded |= as_two_floats(name, rounded[name])
         return state | rounded
+
+
+def _field_names(layout: Layout) -> dict[str, tuple[str, ...]]:
+    return {name: record.names for name, record in layout.items()}
+
+
+def _most_room(device: Device, layouts: Sequence[Layout]) -> int:
+    """The most particles that each of that many worlds can have on a device."""
+    widest = max(held.dtype.itemsize for held in layouts[0].values() if isinstance(held, Record))
+    return min(MAX_PARTICLES, device.largest_buffer // widest // len(layouts))
 
 
 class _OneOfMany(Drawable):

@@ -1,7 +1,8 @@
 """The arrays of any model in GPU memory, for one world or many, and saved copies of them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import accumulate, pairwise
+from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,13 +12,70 @@ from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.counters import Counters
 from gpusim.gpu.device import Device
 from gpusim.gpu.kernel import Kernel
-from gpusim.gpu.records import ROW, Bits, Layout
+from gpusim.gpu.records import Layout, Record, RowRecord, finely_held
 from gpusim.gpu.scan import Scan
 from gpusim.gpu.worlds import WorldTable
-from gpusim.model.arrays import Array, SavedState, State
+from gpusim.model.arrays import NEXT_ID, ROW, Array, SavedState, State, low_part
 from gpusim.model.picture import Column
 
 T = TypeVar("T")
+
+# After the number of rows, as in `lib/counters.glsl`.
+STATUS = {"first_bad_step": -1, "candidates": 0, "fault": 0, "first_child": 0, NEXT_ID: 0}
+NO_ROOM, NO_IDS = -1, -2  # faults of births. A rule's own are above 0
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """Where each world's arrays lie in the buffers."""
+
+    arrays: Mapping[str, Array]
+    layouts: Sequence[Layout]  # by world
+    axes: Mapping[str, str]  # by buffer: the name of the axis that its rows lie along
+    starts: Mapping[str, Sequence[int]]  # by axis: each world's first row
+
+    def used_rows(self, buffer: str, counters: Sequence[Mapping[str, int]]) -> int:
+        axis = self.axes[buffer]
+        return self.starts[axis][len(counters) - 1] + counters[-1][axis]
+
+    def unpacked(
+        self,
+        held: Mapping[str, NDArray[Any]],
+        tables: Sequence[State],
+        counters: Sequence[Mapping[str, int]],
+        *,
+        every_field: bool = False,
+    ) -> list[State]:
+        """Give each world's arrays, from the rows of the buffers."""
+        states = []
+        for world, (layout, own) in enumerate(zip(self.layouts, counters, strict=True)):
+            firsts = {name: self.starts[axis][world] for name, axis in self.axes.items()}
+            rows = {name: held[name][at:][: own[self.axes[name]]] for name, at in firsts.items()}
+            state = self._fields(layout, rows)
+            state |= {name: table.copy() for name, table in tables[world].items()}
+            state |= {name: np.array([own[name]], np.int32) for name in _scalars(self.arrays)}
+            declared = {
+                name: np.ascontiguousarray(state[name], None if a.dtype is np.float64 else a.dtype)
+                for name, a in self.arrays.items()
+            }
+            states.append(state | declared if every_field else declared)
+        return states
+
+    def _fields(self, layout: Layout, rows: Mapping[str, NDArray[Any]]) -> State:
+        """Unpack one world's records into fields that lie in row order."""
+        fields: State = {}
+        slots: dict[str, Any] = {}  # by axis: where each row lies
+        for name, record in layout.items():
+            values, axis = rows[name], self.axes[name]
+            if ROW in record.names:
+                slots[axis] = np.empty(len(values), np.intp)
+                slots[axis][record.unpack(values)[ROW].astype(np.intp)] = np.arange(len(values))
+            if axis in slots and not isinstance(record, RowRecord):
+                values = values.take(slots[axis], axis=0)
+            fields |= record.unpack(values)
+        for name in finely_held(layout):
+            fields[name] = fields[name].astype(np.float64) + fields.pop(low_part(name))
+        return fields
 
 
 class Store:
@@ -25,7 +83,9 @@ class Store:
 
     The number of rows along each axis is a counter of that axis's name, and so is an array of
     one integer. Tables stay on the CPU, from where passes upload them in the form that they need.
-    Many worlds have one axis, and layouts that differ in nothing but the size of a board.
+    The layouts of many worlds differ in nothing but the size of a board.
+
+    Where steps add particles, each world has `room` for that many.
     """
 
     def __init__(
@@ -35,40 +95,41 @@ class Store:
         layouts: Sequence[Layout],
         states: Sequence[State],
         counters: Sequence[str] = (),
+        room: int = 0,
     ) -> None:
-        layout, self._layouts = layouts[0], layouts
-        self.device, self.arrays, self.layout = device, arrays, layout
-        self.axes = {name: str(arrays[held.names[0]].shape[0]) for name, held in layout.items()}
+        layout = layouts[0]
+        self.device, self.arrays, self.layout, self.room = device, arrays, layout, room
+        self.axes = {name: str(arrays[held.first_array].shape[0]) for name, held in layout.items()}
         self.axis = next(iter(self.axes.values()))  # that of the particles
         self.shuffled = any(ROW in record.names for record in layout.values())
         self.buffers: dict[str, Buffer] = {}
-        sizes: dict[str, list[int]] = {}
-        for name, record in layout.items():
-            parts = [record.pack(state) for state in states]
-            sizes[self.axes[name]] = [len(part) for part in parts]
-            values = parts[0] if len(parts) == 1 else np.concatenate(parts)
-            self.buffers[name] = Buffer.of(device, values, record.element)
-        self.world_count, starts = len(states), accumulate(sizes[self.axis], initial=0)
-        self._world_rows = [range(first, end) for first, end in pairwise(starts)]
-        self._most_rows = max(sizes[self.axis])
+        self.world_count, starts = len(states), {}
+        values = [{self.axis: 0} | STATUS for _ in states]
+        for name, axis in self.axes.items():
+            parts = [layout[name].pack(state) for state in states]
+            for own, part in zip(values, parts, strict=True):
+                own[axis] = len(part)
+            if room and axis == self.axis:
+                parts = [np.pad(part, ((0, room - len(part)), (0, 0))) for part in parts]
+            starts[axis] = list(accumulate(map(len, parts), initial=0))
+            whole = parts[0] if len(parts) == 1 else np.concatenate(parts)
+            self.buffers[name] = Buffer.of(device, whole, layout[name].element)
+        for own, state in zip(values, states, strict=True):
+            own |= {name: int(state[name][0]) for name in _scalars(arrays)}
+            own |= dict.fromkeys(counters, 0)
+        self.counters = Counters(device, values)
+        self.arrangement = Arrangement(arrays, layouts, self.axes, starts)
+        self._most_rows = max(own[self.axis] for own in values)
         self.tables = [self.as_held(state) for state in states]
-        self.counters = Counters(
-            device,
-            {self.axis: 0, "first_bad_step": -1, "candidates": 0}  # as in `lib/counters.glsl`
-            | {axis: sum(rows) for axis, rows in sizes.items()}
-            | {name: int(states[0][name][0]) for name in _scalars(arrays)}
-            | dict.fromkeys(counters, 0),
-        )
-        self.version = 0  # rises when an edit adds, removes or moves particles
+        self.version = 0  # rises when particles are added, removed or moved outside a grid's passes
         self._cache: dict[str, tuple[object, Any]] = {}
-        self._of_worlds: dict[str, Any] = {}  # the bindings that only many worlds have
-        if self.world_count > 1:
-            none_yet = Buffer.of(device, np.full(self.world_count, -1), np.int32)
-            self._of_worlds = self.per_world([{}] * len(states)) | {"first_bad_steps": none_yet}
+        self._of_worlds = self.per_world([{}] * len(states))
 
     @property
     def rows(self) -> int:
-        """The number of particles, as last seen."""
+        """The number of particles as last seen, or with many worlds all their rows."""
+        if self.world_count > 1:
+            return self.arrangement.starts[self.axis][-1]
         return self.counters[self.axis]
 
     @property
@@ -78,23 +139,25 @@ class Store:
 
     @property
     def world_rows(self) -> list[range]:
-        return self._world_rows if self.world_count > 1 else [range(self.rows)]
+        """Where each world's particles lie, as last seen."""
+        starts = zip(self.arrangement.starts[self.axis], self.counters.worlds, strict=False)
+        return [range(first, first + own[self.axis]) for first, own in starts]
 
     @property
     def most_rows(self) -> int:
-        """The particle count of the largest world.
+        """The most particles that any world may have.
 
         Each pass starts this many threads for each world.
         """
-        return self._most_rows if self.world_count > 1 else self.rows
+        return self.room or (self._most_rows if self.world_count > 1 else self.rows)
 
     @property
     def defines(self) -> dict[str, int]:
-        return {"MANY_WORLDS": self.world_count > 1}
+        return {"MANY_WORLDS": self.world_count > 1} | ({"BIRTHS": True} if self.room else {})
 
     @property
     def bindings(self) -> dict[str, Any]:
-        counters = dict.fromkeys(("counters", "rows"), self.counters.buffer)
+        counters = dict.fromkeys(("counters", "counter_words", "rows"), self.counters.buffer)
         return self.buffers | counters | self._of_worlds
 
     def per_world(self, values: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
@@ -103,7 +166,7 @@ class Store:
             return dict(values[0])
         with_rows = [
             {**own, "first_row": rows.start, "count": len(rows)}  # as in `lib/rows.glsl`
-            for own, rows in zip(values, self._world_rows, strict=True)
+            for own, rows in zip(values, self.world_rows, strict=True)
         ]
         return {"worlds": WorldTable(self.device, with_rows)}
 
@@ -112,13 +175,14 @@ class Store:
 
         For many worlds, this waits for the GPU.
         """
-        if self.world_count == 1:
-            return [self.counters["first_bad_step"]]
-        return self._of_worlds["first_bad_steps"].read().tolist()
+        if self.world_count > 1 and self.counters.age:
+            self.counters.read()
+        return [own["first_bad_step"] for own in self.counters.worlds]
 
     def as_held(self, state: State) -> State:
         """The tables among `state`, in the GPU's precision."""
-        return {n: values.astype(np.float32) for n, values in state.items() if self.arrays[n].table}
+        tables = [name for name, array in self.arrays.items() if array.table and name in state]
+        return {name: state[name].astype(np.float32) for name in tables}
 
     def cached(self, name: str, key: object, make: Callable[[], T]) -> T:
         """Something that outlasts the passes, which each edit makes anew, while `key` holds."""
@@ -135,37 +199,30 @@ class Store:
         buffer.reserve(rows)
         return buffer
 
-    def read(self) -> list[State]:
-        """Read each world's arrays, waiting for the GPU.
+    def read(self, *, every_field: bool = False) -> list[State]:
+        """Read each world's arrays, or also the passes' own fields, waiting for the GPU.
 
         Counters that passes change must have been read.
         """
-        held = {n: self.buffers[n].read(self.counters[axis]) for n, axis in self.axes.items()}
-        counters = {name: self.counters[name] for name in self.counters.names}
-        if self.world_count == 1:
-            return [unpacked(self.arrays, self.layout, held, self.tables[0], counters)]
-        parts = ({n: held[n][rows.start : rows.stop] for n in held} for rows in self._world_rows)
-        return [
-            unpacked(self.arrays, layout, part, tables, counters)
-            for layout, part, tables in zip(self._layouts, parts, self.tables, strict=True)
-        ]
+        lying, counters = self.arrangement, self.counters.worlds
+        held = {n: buffer.read(lying.used_rows(n, counters)) for n, buffer in self.buffers.items()}
+        return lying.unpacked(held, self.tables, counters, every_field=every_field)
 
     def view(self, field: str, world: int = 0) -> Column:
         name = next(name for name, record in self.layout.items() if field in record.names)
-        rows = range(self.counters[self.axes[name]])
-        if self.world_count > 1:
-            rows = self._world_rows[world]
-        column = self.layout[name].column(field, self.buffers[name], len(rows))
-        return column.from_row(rows.start) if rows.start else column
+        axis = self.axes[name]
+        rows, first = self.counters.worlds[world][axis], self.arrangement.starts[axis][world]
+        column = self.layout[name].column(field, self.buffers[name], rows)
+        return column.from_row(first) if first else column
 
     @property
     def board(self) -> str:
         """The name of the first buffer that holds cells."""
-        return next(name for name, held in self.layout.items() if isinstance(held, Bits))
+        return next(name for name, held in self.layout.items() if not isinstance(held, Record))
 
     def board_shape(self, world: int = 0) -> tuple[int, int]:
-        board = self._layouts[world][self.board]
-        assert isinstance(board, Bits)
+        board = self.arrangement.layouts[world][self.board]
+        assert not isinstance(board, Record)
         return board.height, board.width
 
     def reserve(self, axis: str, rows: int, *, with_margin: bool = False) -> None:
@@ -180,68 +237,42 @@ class Store:
         self.counters[self.axis] = end
         self.version += 1
 
-    def removal(self) -> Scan:
-        """Give the scan whose items mark the rows for `remove`: 1 to drop one, and 0 to keep it."""
-        return self.cached("removal", self.capacity, lambda: Scan(self.device, self.capacity))
+    def marks(self) -> Scan:
+        """Give the scan whose items mark rows for `renew`: 1 to drop one, and 0 to keep it.
 
-    def remove(self) -> None:
-        """Drop the marked rows. Unless they are `shuffled`, only the GPU then has the new count."""
-        removal, rows = self.removal(), self.rows
-        removal.run(rows)
-        values = self.bindings | {"removed_before": removal.sums}
-        if not self.shuffled:
-            self._close_gaps(values)
-        Kernel(self.device, "store/recount").run(1, **values)
-        if self.shuffled:
-            self._fill_gaps(rows, values)
-        self.version += 1
+        With `room`, each world has that many such marks, and as many that are 1 for a parent.
+        """
+        length = self.capacity * (2 if self.room else 1)
+        return self.cached("marks", length, lambda: Scan(self.device, length))
 
-    def _close_gaps(self, values: dict[str, Any]) -> None:
-        buffers = self._buffers_along(self.axis)
+    def renew(self, ids: str = "", steps_before: int = 0) -> None:
+        """Drop the marked rows, and copy each parent to the end, with a new value of `ids`.
+
+        All then lie in row order. Only the GPU has the new count.
+        """
+        marks, buffers = self.marks(), self._buffers_along(self.axis)
+        marks.run(2 * self.capacity if self.room else self.rows)
+        values = self.bindings | {"marks_before": marks.sums, "room": self.room}
+        values |= self.view(ROW).bindings("row") if self.shuffled else {}
         spares = [self.scratch(f"spare {n}", b.dtype, b.rows, b.width) for n, b in buffers.items()]
+        for (name, buffer), spare in zip(buffers.items(), spares, strict=True):
+            record = self.layout[name]
+            assert isinstance(record, Record)
+            shape = {"WORDS": buffer.stride // 4, "SHUFFLED": self.shuffled}
+            shape["SHUFFLED"] &= not isinstance(record, RowRecord)
+            for define, field in ("ROW_WORD", ROW), ("ID_WORD", ids):
+                is_held = field in record.names
+                shape[define] = record.column(field, buffer, 0).offset // 4 if is_held else -1
+            compact = Kernel(self.device, "store/compact", **shape, **self.defines)
+            compact.run(self.most_rows, source=buffer, target=spare, **values)
         for buffer, spare in zip(buffers.values(), spares, strict=True):
-            compact = Kernel(self.device, "store/compact", WORDS=buffer.stride // 4)
-            compact.run(self.rows, source=buffer, target=spare, **values)
             buffer.swap(spare)
-
-    def _fill_gaps(self, old_rows: int, values: dict[str, Any]) -> None:
-        """Particles from the end take the freed slots, so all others stay in cell order."""
-        self.counters.read()
-        listed = Buffer(self.device, np.int32, old_rows - self.rows)
-        values |= self.view(ROW).bindings("row")
-        Kernel(self.device, "store/renumber").run(old_rows, freed_slots=listed, **values)
-        freed = listed.read()
-        pairs = [np.setdiff1d(np.arange(self.rows, old_rows), freed), freed[freed < self.rows]]
-        moves = Buffer.of(self.device, np.column_stack(pairs), np.int32)
-        for buffer in self._buffers_along(self.axis).values():
-            move = Kernel(self.device, "store/move", WORDS=buffer.stride // 4)
-            move.run(moves.rows, moves=moves, records=buffer)
+        recount = Kernel(self.device, "store/recount", GROUP_SIZE=1, **self.defines)
+        recount.run(1, steps_before=steps_before, **values)
+        self.version += 1
 
     def _buffers_along(self, axis: str) -> dict[str, Buffer]:
         return {name: held for name, held in self.buffers.items() if self.axes[name] == axis}
-
-
-def unpacked(
-    arrays: Mapping[str, Array],
-    layout: Layout,
-    rows: Mapping[str, NDArray[Any]],
-    tables: State,
-    counters: Mapping[str, int],
-) -> State:
-    """A world's arrays, from the rows of its buffers."""
-    state: State = {name: table.copy() for name, table in tables.items()}
-    state |= {name: np.array([counters[name]], np.int32) for name in _scalars(arrays)}
-    slots: dict[object, Any] = {}  # by axis: where each row lies
-    for name, record in layout.items():
-        axis, values = arrays[record.names[0]].shape[0], rows[name]
-        if ROW in record.names:
-            slots[axis] = np.empty(len(values), np.intp)
-            slots[axis][record.unpack(values)[ROW].astype(np.intp)] = np.arange(len(values))
-        state |= record.unpack(values.take(slots[axis], axis=0) if axis in slots else values)
-    return {
-        name: np.ascontiguousarray(state[name], None if array.dtype is np.float64 else array.dtype)
-        for name, array in arrays.items()
-    }
 
 
 def _scalars(arrays: Mapping[str, Array]) -> list[str]:
@@ -252,7 +283,7 @@ class _Copy:
     """A buffer's copy in a staging buffer, which a real GPU's driver keeps in host memory."""
 
     def __init__(self, buffer: Buffer, rows: int) -> None:
-        self._dtype, self._width = buffer.dtype, buffer.width
+        self._dtype, self._width, self.rows = buffer.dtype, buffer.width, rows
         self.nbytes = max(rows, 1) * buffer.stride
         self._readback = buffer.device.new_readback()
         self._readback.request(buffer.gl, self.nbytes)
@@ -265,21 +296,32 @@ class _Copy:
 
 
 class SavedStore(SavedState):
-    """One world's store at some step. Where steps may add rows, only the GPU knows their number."""
+    """A store at some step. Where steps may add rows, only the GPU knows their number."""
 
     def __init__(self, store: Store, *, rows_known: bool) -> None:
-        self._device, self._arrays, self._layout = store.device, store.arrays, store.layout
-        self._axes, self._tables, self._names = store.axes, store.tables[0], store.counters.names
-        self._counters = _Copy(store.counters.buffer, len(self._names))
+        self._device, self._arrangement, self._tables = (
+            store.device,
+            store.arrangement,
+            store.tables,
+        )
+        self._names, seen = store.counters.names, store.counters.worlds
+        self._counters = _Copy(store.counters.buffer, store.counters.buffer.rows)
         self._copies = {
-            name: _Copy(buffer, store.counters[store.axes[name]] if rows_known else buffer.rows)
+            name: _Copy(
+                buffer, store.arrangement.used_rows(name, seen) if rows_known else buffer.rows
+            )
             for name, buffer in store.buffers.items()
         }
         self.nbytes = sum(copy.nbytes for copy in self._copies.values())
 
     def read(self) -> State:
+        return self.read_worlds()[0][0]
+
+    def read_worlds(self) -> tuple[list[State], list[dict[str, int]]]:
+        """Give each world's arrays, and its counters."""
+        lying = self._arrangement
         with self._device:
-            values = self._counters.read(len(self._names)).ravel().tolist()
-            counters = dict(zip(self._names, values, strict=True))
-            rows = {n: copy.read(counters[self._axes[n]]) for n, copy in self._copies.items()}
-        return unpacked(self._arrays, self._layout, rows, self._tables, counters)
+            words = self._counters.read(self._counters.rows).reshape(len(self._tables), -1)
+            counters = [dict(zip(self._names, row, strict=False)) for row in words.tolist()]
+            held = {n: copy.read(lying.used_rows(n, counters)) for n, copy in self._copies.items()}
+        return lying.unpacked(held, self._tables, counters), counters

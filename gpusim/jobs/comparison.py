@@ -7,9 +7,9 @@ the reference starts again from the GPU's state.
 import math
 from dataclasses import dataclass
 
-from gpusim.model.arrays import checked_arrays
-from gpusim.model.model import Difference
+from gpusim.model.model import Difference, endless
 from gpusim.model.params import whole_number
+from gpusim.model.work import finish
 from gpusim.run.simulation import Simulation, require_simulation
 
 ON_CPU = "the CPU under either backend, against itself with half the substeps"
@@ -51,20 +51,19 @@ def compare(sim: Simulation, steps: int = 20) -> Comparison:
     steps = whole_number("the number of steps", steps, least=1)
     model, by_step = sim.run.preset.model, []
     with sim.copy("gpu", plain=True) as gpu:
-        before = checked_arrays(model.arrays, gpu.state)
         for _ in range(steps):
-            clock, ended = gpu.run.clock, model.finished(gpu.params, before, gpu.run.clock)
+            may_end = model.finished is not endless
+            ended = may_end and model.finished(gpu.params, gpu.run.read(), gpu.run.clock)
             if ended or gpu.finished:
                 by_step.append(Difference(0.0 if ended == gpu.finished else math.inf, 0.0))
                 break
-            gpu.step()
-            actual = gpu.state
-            difference = model.difference(gpu.params, before, actual, clock)
+            with gpu.run.backend.active():
+                check = finish(gpu.run.checked_step())
+            difference = check() if check else Difference(math.inf, 0.0)
             if math.isnan(difference.error):
                 difference = difference._replace(error=math.inf)
             by_step.append(difference)
             if difference.error > difference.tolerance:
                 break  # the state may be nonsense from here on
-            before = checked_arrays(model.arrays, actual)
         device = ON_CPU if gpu.run.on_cpu else gpu.run.backend.device_name
         return Comparison(sim.run.preset.name, device, tuple(by_step))

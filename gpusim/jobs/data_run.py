@@ -109,7 +109,8 @@ class _Samples:
         if self._outputs.plot is not None:
             self._plotted.append(row or _row(sim))
         if self._add_frame is not None:
-            self._add_frame(sim.run.preset, sim.state, sim.steps, sim.time, sim.run.picture().frame)
+            with sim.run.backend.active():
+                self._add_frame(sim.run.preset, sim.state, sim.steps, sim.time, sim.run.picture())
         self._count += 1
 
     def close(self, *, whole: bool) -> None:

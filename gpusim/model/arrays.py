@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,25 @@ from gpusim.model.params import known_keys
 State: TypeAlias = dict[str, NDArray[Any]]
 
 LARGEST = 1e36  # beyond this, single precision is about to overflow, and a run has blown up
+MAX_PARTICLES = 2**24  # of a rule; a float32 holds the number of each row
+
+# Arrays whose names begin with a space are the engine's own. Snapshots hold them, and users never
+# see them. No user's name begins so.
+ROW = " row"  # of a particle, where passes reorder them; or a cell's number, row after row
+IMAGE = " image"  # how often a particle has crossed the edges of a torus, along each axis
+NEXT_ID = " next id"  # that the next newborn gets
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(" ")
+
+
+def low_part(name: str) -> str:
+    """Name what a float32 leaves of an array that the GPU holds as the sum of two."""
+    return f" low {name}"
+
+
+T = TypeVar("T")
 
 
 class Domain(Enum):
@@ -64,6 +83,32 @@ class Array:
     def table(self) -> bool:
         return self.domain is Domain.TABLE
 
+    @property
+    def width(self) -> int:
+        """The components of one particle's or one cell's value: 1 for a number."""
+        components = self.shape[2 if self.domain is Domain.CELLS else 1 :]
+        return int(components[0]) if components else 1
+
+
+def shown(arrays: Mapping[str, T]) -> dict[str, T]:
+    """Leave out the hidden arrays."""
+    return {name: array for name, array in arrays.items() if not is_hidden(name)}
+
+
+class UserState(State):
+    """A state as users see it. `"image"` and `"unwrapped"` are there when they are asked for."""
+
+    def __init__(self, state: State, sides: tuple[float, ...]) -> None:
+        super().__init__(shown(state))
+        self._image, self._sides = state.get(IMAGE), sides
+
+    def __missing__(self, name: str) -> NDArray[Any]:
+        if name not in ("image", "unwrapped") or "position" not in self:
+            raise KeyError(name)
+        position = self["position"]
+        image = np.zeros(position.shape, np.int32) if self._image is None else self._image
+        return image if name == "image" else position + image * self._sides[: position.shape[1]]
+
 
 class SavedState:
     """The arrays of some step, which nothing changes any more."""
@@ -80,6 +125,12 @@ class SavedState:
 
 def in_declared_types(declared: Mapping[str, Array], state: State) -> State:
     return {name: values.astype(declared[name].dtype, copy=False) for name, values in state.items()}
+
+
+def require_all_arrays(declared: Mapping[str, Array], state: Mapping[str, Any]) -> None:
+    """Refuse a stored state that lacks an array. A model fills in its hidden ones."""
+    if missing := [name for name in declared if name not in state and not is_hidden(name)]:
+        raise GpusimError(f"it lacks the array {missing[0]!r}")
 
 
 def checked_arrays(declared: Mapping[str, Array], given: Mapping[str, Any]) -> State:

@@ -49,6 +49,17 @@ def painted(
     return board
 
 
+def cells_along(start: Any, end: Any, reach: float, low: Any, high: Any) -> NDArray[np.intp]:
+    """List x and y of the cells near the line between two cells, from `low` up to `high`."""
+    corners = [np.minimum(start, end) - reach, np.maximum(start, end) + reach + 1]
+    (left, top), (right, bottom) = np.clip(corners, low, high).astype(int)
+    x, y = np.arange(left, right) - start[0], np.arange(top, bottom)[:, None] - start[1]
+    dx, dy = end - start
+    along = np.clip((x * dx + y * dy) / max(dx * dx + dy * dy, 1), 0, 1)
+    rows, columns = np.nonzero(np.hypot(x - along * dx, y - along * dy) <= reach)
+    return np.column_stack([left + columns, top + rows])
+
+
 def aligned(first: Board, second: Board) -> tuple[Board, Board]:
     """Pad two boards about one center to the larger width and height."""
     shape = np.maximum(first.shape, second.shape)

@@ -75,6 +75,15 @@ class Paint:
 
 
 @dataclass(frozen=True)
+class Fill:
+    """Gives some cells of a rule's grid one value of an array."""
+
+    array: str
+    value: float
+    cells: NDArray[np.intp]  # their numbers, row after row
+
+
+@dataclass(frozen=True)
 class Stroke:
     """A move of the model's brush, in the plane that its picture's frame names."""
 
@@ -88,5 +97,5 @@ class Stroke:
     view_velocity: Point | None = None  # of the viewpoint that the stroke was aimed from
 
 
-StateEdit: TypeAlias = Add | Remove | Assign | Erase | Push | Paint
+StateEdit: TypeAlias = Add | Remove | Assign | Erase | Push | Paint | Fill
 Edit: TypeAlias = Set | Stroke | StateEdit

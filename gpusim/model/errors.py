@@ -32,6 +32,15 @@ class StepError(RunError):
         return f"the run {self._what} at step {self.step}; {self._advice}"
 
 
+def too_many_births(step: int, limit: int) -> StepError:
+    advice = "make births rarer, or let them depend on food or on crowding"
+    return StepError(step, advice, f"would pass the limit of {limit:,} particles")
+
+
+def out_of_ids(step: int) -> StepError:
+    return StepError(step, "go on from its state without the ids", "has used all 2^31 ids")
+
+
 def warn(message: str) -> None:
     """A Python warning at the user's own line. The command line prints it as one line."""
     frame, level = inspect.currentframe(), 1
@@ -42,7 +51,7 @@ def warn(message: str) -> None:
 
 def unknown(kind: str, word: object, known: Iterable[str]) -> GpusimError:
     """The refusal of a name that is not among `known`, with the nearest one as a suggestion."""
-    names = list(known)
+    names = [name for name in known if not name.startswith(" ")]  # those are hidden
     spelled = {name.lower(): name for name in names}
     nearest = difflib.get_close_matches(str(word).lower(), spelled, n=1)
     hint = (

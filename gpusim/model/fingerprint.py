@@ -52,7 +52,7 @@ def _parts(thing: Any) -> Iterator[object]:
         yield thing.fget
     elif isinstance(thing, CodeType):
         yield from (thing.co_code, thing.co_consts, thing.co_names)
-    elif isinstance(thing, FunctionType) and _is_own(thing.__globals__):
+    elif isinstance(thing, FunctionType) and is_own(thing.__globals__):
         yield from _function_parts(thing)
     elif inspect.isclass(thing):
         yield thing.__name__
@@ -101,17 +101,18 @@ def _globals_read(function: FunctionType) -> Iterator[object]:
         for name in sorted(wanted & space.keys()):
             yield (value := space[name])
             is_new = inspect.ismodule(value) and all(vars(value) is not s for s, _ in spaces)
-            if is_new and _is_own(vars(value)):
+            if is_new and is_own(vars(value)):
                 spaces.append((vars(value), names))
 
 
 def _is_own_class(cls: type) -> bool:
     """A module beside a model's file has left `sys.modules` by now."""
     module = sys.modules.get(cls.__module__)
-    return _is_own({"__name__": cls.__module__} if module is None else vars(module))
+    return is_own({"__name__": cls.__module__} if module is None else vars(module))
 
 
-def _is_own(module_globals: Mapping[str, Any]) -> bool:
+def is_own(module_globals: Mapping[str, Any]) -> bool:
+    """Whether a module is the user's, and no library."""
     package = str(module_globals.get("__name__")).partition(".")[0]
     folders = PurePath(module_globals.get("__file__") or "").parts
     is_installed = "site-packages" in folders or "dist-packages" in folders

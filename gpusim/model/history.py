@@ -12,7 +12,7 @@ from gpusim.model.arrays import SavedState
 from gpusim.model.edits import Remove, Set, StateEdit
 from gpusim.model.keyframes import SECTIONS, Changes, Keyframes, Name, section_of
 from gpusim.model.look import Look
-from gpusim.model.model import Baseline
+from gpusim.model.model import Baseline, Epoch
 from gpusim.model.preset import Preset
 
 BUDGET = 2**28  # bytes of edits and checkpoints
@@ -34,8 +34,12 @@ class LastEdit(NamedTuple):
         """Count from a step, where nothing is known of the steps before."""
         return cls(0, 0.0, Baseline()).renewed(preset, step)
 
+    @property
+    def epoch(self) -> Epoch:
+        return Epoch(self.step, self.time)
+
     def time_at(self, preset: Preset, step: int) -> float:
-        return self.time + (step - self.step) * preset.model.time_step(preset.params)
+        return self.epoch.time_at(step, preset.model.time_step(preset.params))
 
     def renewed(self, preset: Preset, step: int) -> "LastEdit":
         """Count anew from an edit at that step, to which the run came under that preset."""

@@ -1,5 +1,6 @@
 """What a model offers the window: a brush, an inspector, annotations, viewpoints and a readout."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
@@ -99,6 +100,7 @@ class Inspector:
     explain: Callable[[Any, State, Sequence[int]], Inspection]
     picks: int = 1
     identities: Callable[[State], NDArray[Any]] = row_numbers  # what a pick holds on to
+    places: Callable[[State], NDArray[Any]] = operator.itemgetter("position")  # of what is picked
     editable: tuple[str, ...] = ()  # the arrays whose values can be typed for a picked particle
 
 

@@ -15,6 +15,10 @@ MAX_STEPS_PER_FRAME = 10_000
 CAMERA = ("center", "zoom", "yaw", "pitch", "spin", "follow")
 # These do something only in a model that lists them in its `aids`.
 AIDS = (
+    "cells_by",
+    "cell_palette",
+    "cell_range",
+    "relief",
     "labels",
     "velocity_arrows",
     "force_arrows",
@@ -34,7 +38,9 @@ class Look(Params):
         "#04060d",
         meaning="A color, or transparent; on a light one, particles are ink and don't glow",
     )
-    size: float = Param(1.0, 1e-9, 1e9, "Diameter of a particle", unit="units", slider=(0.1, 10))
+    size: float = Param(
+        1.0, 0, 1e9, "Diameter of a particle; 0 hides them", unit="units", slider=(0.1, 10)
+    )
     fade: float = Param(1.0, 0, 1, "Share of a trail lost per frame: 0 keeps it, 1 leaves none")
     glow: float = Param(
         0.5,
@@ -91,6 +97,14 @@ class Look(Params):
     )
     shutter: float = Param(0.0, 0, 1, "Motion blur: the share of a frame that its picture gathers")
     tile: bool = Param(False, meaning="Repeat a flat world whose edges wrap, to fill the picture")
+    cells_by: str = Param("", meaning="Under particles, the array of the cells that is shown")
+    cell_palette: str = Param("lagoon", meaning="The palette of those cells")
+    cell_range: tuple[float, ...] | None = Param(
+        None, -1e36, 1e36, "The values at the two ends of that palette; unset, those in the run"
+    )
+    relief: float = Param(
+        0.0, 0, 10, "Light on cells, as if their values were hills", slider=(0, 3)
+    )
     curve: float = Param(0.0, 0, 1, "Opacity of the exact curve under a choreography")
     labels: bool = Param(True, meaning="Show the bodies' names in the window")
     velocity_arrows: float = Param(
@@ -127,11 +141,13 @@ class Look(Params):
     @model_validator(mode="after")
     def _check(self) -> Self:
         srgb_palette(self.palette)
+        srgb_palette(self.cell_palette)
         _ = self.background_color
         if self.center is not None and len(self.center) not in (2, 3):
             raise GpusimError(f"center = {list(self.center)}: it should have 2 or 3 coordinates")
-        if self.color_range is not None and len(self.color_range) != 2:
-            raise GpusimError(f"color_range = {list(self.color_range)}: it should be two numbers")
+        for name in "color_range", "cell_range":
+            if (ends := getattr(self, name)) is not None and len(ends) != 2:
+                raise GpusimError(f"{name} = {list(ends)}: it should be two numbers")
         return self
 
 

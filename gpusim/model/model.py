@@ -12,7 +12,7 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.model.arrays import Array, Domain, SavedState, State
+from gpusim.model.arrays import Array, Domain, SavedState, State, UserState, shown
 from gpusim.model.edits import StateEdit
 from gpusim.model.errors import GpusimError, RunError, StepError
 from gpusim.model.ink import Ink
@@ -35,6 +35,21 @@ class Clock(NamedTuple):
 
     seed: int
     steps: int  # taken so far
+    time: float = 0.0  # as `sim.time`
+
+    def generator(self) -> np.random.Generator:
+        """Make random numbers for a check that samples this step."""
+        return np.random.default_rng([self.seed, self.steps])
+
+
+class Epoch(NamedTuple):
+    """A step and its time, since when every step has taken the same time."""
+
+    step: int = 0
+    time: float = 0.0
+
+    def time_at(self, step: int, time_step: float) -> float:
+        return self.time + (step - self.step) * time_step
 
 
 class Difference(NamedTuple):
@@ -97,6 +112,9 @@ class Stepper(Drawable):
     """
 
     failure: RunError | None = None  # why the run can't go on
+    epoch = Epoch()
+    # While this is a list, a step of several phases leaves the state after each of them in it.
+    phase_states: list[State] | None = None
     _unfinished: Work[None] | None = None
 
     @property
@@ -246,6 +264,7 @@ class Model(Generic[P]):
     arrays: Mapping[str, Array]
     measures: Mapping[str, str]  # name: meaning
     colorings: tuple[str, ...]  # the choices of `color_by`, the default first
+    cell_colorings: tuple[str, ...] = ()  # those of `cells_by`, where particles lie on cells
 
     # Every array of step 0, given those that the user supplied, which then replace them.
     start: Callable[[P, np.random.Generator, State], State]
@@ -302,8 +321,9 @@ class Model(Generic[P]):
     )
 
     gpu: type[Any]  # its subclass of `gpu.passes.Passes`
-    # Compares the GPU's result with the reference's, given the state before and after its step.
-    difference: Callable[[P, State, State, Clock], Difference]
+    # Compares the GPU's result with the reference's. It takes the parameters, the states before and
+    # after the step, the clock, and then any `Stepper.phase_states`.
+    difference: Callable[..., Difference]
     picture: Callable[[P, Look, Drawable, Clock], Picture]
 
     # Presets and parameters that between them dispatch the kernels which the default one doesn't.
@@ -321,7 +341,7 @@ class Model(Generic[P]):
     title: str = ""
     description: str = ""
     look: Mapping[str, Any] = field(default_factory=dict)
-    kernel_text: Callable[[P], str] | None = None
+    kernel_texts: Callable[[P], list[str]] | None = None
     digest: str = ""  # of a user's code; a bundled model has none
     file: Path | None = None  # that holds that code
 
@@ -335,20 +355,40 @@ class Model(Generic[P]):
 
     @cached_property
     def particle_arrays(self) -> dict[str, Array]:
-        return {n: array for n, array in self.arrays.items() if array.domain is Domain.PARTICLES}
+        """The arrays of particles that users see."""
+        arrays = shown(self.arrays).items()
+        return {name: array for name, array in arrays if array.domain is Domain.PARTICLES}
 
     @cached_property
     def cell_arrays(self) -> dict[str, Array]:
         return {n: array for n, array in self.arrays.items() if array.domain is Domain.CELLS}
 
     @property
+    def is_binary_board(self) -> bool:
+        """Whether it has nothing but cells that are dead or alive, on a board that may grow."""
+        return not self.particle_arrays and self.arrays[self.board].dtype is np.uint8
+
+    @property
     def board(self) -> str:
-        """The first array of cells: the one that a brush paints, and that a table lists."""
+        """The first array of cells."""
         return next(iter(self.cell_arrays))
 
     def steps_on_cpu(self, params: P, state: State) -> bool:
         """Whether the reference computes that state under either backend."""
         return self.on_cpu(params, len(state["position"]) if self.particle_arrays else 0)
+
+    def for_users(self, params: P, state: State) -> UserState:
+        return UserState(state, self.sides(params))
+
+    def require_same_code(self) -> None:
+        """Refuse to step if something that the model's code reads has changed since it was made."""
+
+    def new_particles(self, params: P, world: Stepper, given: State, seed: int) -> State:
+        """Give every array of some particles that are being added, of which `given` has some."""
+        random = np.random.default_rng([seed, world.steps, world.particle_count])
+        if "count" in params.declared():
+            params = params.with_values({"count": len(given["position"])})
+        return self.start(params, random, given) | given
 
     def valid_particles(self, params: P, new: State, tables: State) -> State | None:
         """Some particles in their normal form, or None unless they make a valid state alone."""

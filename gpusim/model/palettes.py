@@ -20,6 +20,10 @@ PALETTES = {
     "glacier": "#2443b8, #2f8cf0, #7fdcff, #ffffff",
     # From Okabe and Ito's color-blind-safe set: the colors that stand out on white.
     "projector": "#0072b2, #009e73, #e69f00, #d55e00, #cc79a7",
+    # For cells, which cover the background: these begin in the dark.
+    "lagoon": "#04060d, #0b2447, #10608f, #19b3b1, #9be8b4, #fffbe0",
+    "mold": "#050403, #33200a, #8a5410, #e0a028, #ffe58a, #ffffff",
+    "cinder": "#08040d, #3b0f4f, #a3205e, #f2552c, #ffb238, #fff6d6",
 }
 SUGGESTED_PALETTES = (*PALETTES, "viridis", "magma", "turbo")
 TRANSPARENT = "transparent"

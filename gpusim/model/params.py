@@ -153,6 +153,8 @@ def known_keys(
 
 def known_name(typed: object, known: Collection[str]) -> str:
     """The name as it is among `known`, or else in lower case."""
+    if typed in known:
+        return str(typed)
     if (text := str(typed).strip()) in known:
         return text
     plain = text.lower().replace("-", "_")

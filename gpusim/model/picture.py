@@ -166,6 +166,22 @@ class Cells:
     brightness: float = 1.0
 
 
+@dataclass(frozen=True)
+class Field:
+    """A grid of values that takes the place of the background, from the origin on.
+
+    A `Column` holds each component of a vector after the last. A vector counts as its length, or
+    with `is_mixture` each component has a color of its own.
+    """
+
+    shade: Shade
+    shape: tuple[int, int]  # rows and columns
+    cell_size: float
+    palette: str
+    is_crisp: bool = False  # its cells are squares, where others blend into each other
+    is_mixture: bool = False
+
+
 Layer: TypeAlias = Points | Links | Cells
 
 
@@ -178,6 +194,8 @@ class Picture:
     viewpoint: str = ""  # that the positions are relative to; trails begin anew when it changes
     # The picture that share of the way back to the one before it, for motion blur.
     earlier: Callable[[float], Picture] | None = None
+    field: Field | None = None
+    ids: Values | None = None  # of the particles, where births and deaths change their rows
 
     def positions(self) -> NDArray[Any] | None:
         """Read where the particles are drawn, if they lie in row order. This waits for the GPU."""

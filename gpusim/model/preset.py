@@ -233,7 +233,14 @@ class Preset:
             coloring = known_name(look.color_by, self.model.colorings) or self.model.colorings[0]
             if coloring not in self.model.colorings:
                 raise unknown("color_by", look.color_by, self.model.colorings)
+            choices = self.model.cell_colorings
+            cells_by = known_name(look.cells_by, choices) if choices else look.cells_by
+            if choices and cells_by and cells_by not in choices:
+                raise unknown("cells_by", look.cells_by, choices)
         tidy: dict[str, Any] = {"color_by": coloring, "palette": look.palette.lower()}
+        tidy |= {"cells_by": cells_by, "cell_palette": look.cell_palette.lower()}
+        if cells_by != self.look.cells_by and look.cell_range == self.look.cell_range:
+            tidy["cell_range"] = None
         if coloring != self.look.color_by and look.color_range == self.look.color_range:
             tidy["color_range"] = None  # it was meant for other values
         return look.model_copy(update=tidy)

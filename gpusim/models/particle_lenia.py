@@ -16,7 +16,8 @@ def bell(x, middle, width):
 
 class ParticleLenia(ParticleModel):
     count, width, height = 200, 40, 40
-    radius, boundary = None, "open"
+    boundary = "open"
+    search = Param(None, 1e-9, 1e13, "None tries all pairs; a number is faster", name="radius")
     mu_k = Param(4.0, 0, 10, "Distance at which a particle adds most to the field")
     sigma_k = Param(1.0, 0.1, 5, "Width of that ring")
     weight = Param(0.022, 0, 0.2, "Height of that ring")
@@ -27,6 +28,11 @@ class ParticleLenia(ParticleModel):
     spread = Param(0.3, 0.01, 1, "Share of the world's sides that the start fills")
     look = {"color_by": "field", "color_range": (0.45, 0.85), "size": 0.45, "glow": 1}
     look |= {"zoom": 1.8, "steps_per_frame": 8}
+
+    @property
+    def radius(self):
+        """Reach to where the ring has fallen to a ten-thousandth."""
+        return self.search and max(self.search, self.mu_k + 3 * self.sigma_k, 1)
 
     def start(self, rng):
         world = np.trim_zeros([self.width, self.height, self.depth])

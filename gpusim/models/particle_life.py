@@ -96,8 +96,8 @@ class ParticleLife(ParticleModel):
 
     @property
     def radius(self):
-        """A hair past the largest `max_radius`, since a particle at just that distance is felt."""
-        return 1.00001 * self.max_radius.max() + 1e-6
+        """A hair past the largest radius, since a particle at just that distance is felt."""
+        return 1.00001 * max(self.max_radius.max(), self.min_radius.max()) + 1e-6
 
     def start(self, rng):
         """The matrices are drawn first, so that a seed has the same creatures at any count."""

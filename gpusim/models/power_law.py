@@ -5,7 +5,7 @@ Newton, Principia, book 1, proposition 45 (1687).
 
 import numpy as np
 
-from gpusim import Param, ParticleModel, vector
+from gpusim import Param, ParticleModel, parts, vector
 
 
 class PowerLaw(ParticleModel):
@@ -37,8 +37,10 @@ class PowerLaw(ParticleModel):
         # Leapfrog: the pull is taken where the bodies are after half a step.
         offset = near.offset + self.dt / 2 * (near.velocity - me.velocity)
         squared = np.dot(offset, offset) + self.softening**2
-        pull = near.sum(near.mass * squared ** (-(self.exponent + 1) / 2) * offset)
-        velocity = me.velocity + self.dt * pull
+        stiffness = near.mass * squared ** (-(self.exponent + 1) / 2)
+        # A circular orbit at that distance may turn by a fifth of a radian in a step.
+        parts.require(near.all(stiffness * self.dt**2 < 0.2**2), "lower dt for so close a pass")
+        velocity = me.velocity + self.dt * near.sum(stiffness * offset)
         move = self.dt / 2 * (me.velocity + velocity)
         return {"position": me.position + move, "velocity": velocity}
 

@@ -28,9 +28,9 @@ def is_on_right(me, near):
     return np.cos(me.heading) * near.offset.y >= np.sin(me.heading) * (near.offset.x + 1e-18)
 
 
-def kind_of(near):
+def kind_of(near, radius):
     """Classify a particle by the paper's colors."""
-    close = near.sum(np.dot(near.offset, near.offset) < CLOSE**2)
+    close = near.sum(np.dot(near.offset, near.offset) < min(CLOSE, radius) ** 2)
     tests = [close > 15, near.count > 35, near.count > 15, near.count >= 13]
     return np.select(tests, [MAGENTA, YELLOW, BLUE, BROWN], GREEN)
 
@@ -88,12 +88,12 @@ class Pps(ParticleModel):
             "heading": heading,
             "position": me.position + self.speed * toward(heading),
             "neighbors": near.count,
-            "kind": kind_of(near),
+            "kind": kind_of(near, self.radius),
         }
 
     @parts.tally
     def census(self, me, near):
-        kind = kind_of(near)
+        kind = kind_of(near, self.radius)
         return {"in_cells": (kind == BLUE) | (kind == YELLOW), "in_spores": kind == MAGENTA}
 
     def measure(self, state):

@@ -15,7 +15,8 @@ def unit(v):
 
 class School(ParticleModel):
     count, width, height, depth = 150, 60, 60, 60
-    radius, boundary = None, "open"  # a radius speeds up large worlds, but no fish sees past it
+    boundary = "open"
+    search = Param(None, 1e-9, 1e13, "None tries all pairs; a number is faster", name="radius")
     aligning = Param(1.5, 0, 30, "Width of the shell, from a distance of 1, that a fish swims with")
     attracting = Param(14.0, 0, 30, "Width of the shell beyond that, which it heads for")
     view = Param(270.0, 0, 360, "Field of view, in degrees")
@@ -25,6 +26,10 @@ class School(ParticleModel):
     dt = Param(0.1, 0.001, 1, "The time that one step takes")
     spread = Param(0.2, 0.01, 1, "Share of the world's sides that the start fills")
     look = {"size": 0.35, "fade": 0.12, "glow": 0.9, "zoom": 2.6, "pitch": 0, "spin": 0}
+
+    @property
+    def radius(self):
+        return self.search and max(self.search, 1 + self.aligning + self.attracting)
 
     def start(self, rng):
         world = np.trim_zeros([self.width, self.height, self.depth])

@@ -59,7 +59,7 @@ class Marks:
         elif isinstance(layer, Links):
             if (ends := linked_points(layer, self.look)) is not None:
                 self.links(inputs_of(self._device, ends, self.look), len(ends.position))
-        elif len(layer.position):
+        elif len(layer.position) and layer.diameter:
             inputs = inputs_of(self._device, layer, self.look)
             if trail:
                 self.trail_discs(layer, inputs)

@@ -18,6 +18,7 @@ from gpusim.model.palettes import linear_light
 from gpusim.model.params import whole_number
 from gpusim.model.picture import Frame, Picture, Points
 from gpusim.render.camera import Camera
+from gpusim.render.field import Ground
 from gpusim.render.glow import Glow
 from gpusim.render.marks import Marks
 from gpusim.render.membrane import Membranes
@@ -65,7 +66,7 @@ class Renderer:
         self._frame: Frame | None = None
         self._camera: tuple[object, Camera] | None = None  # the last one, and what it came from
         self._nearest: Target | None = None
-        self._membranes = Membranes(device)
+        self._membranes, self._ground = Membranes(device), Ground(device)
         self._seconds = 0.0
         self._tonemapping: tuple[dict[str, int], dict[str, Any]] | None = None
         self._readbacks: list[Readback] = []  # that are free to be used again
@@ -127,7 +128,9 @@ class Renderer:
         assert scene is not None
         if trails is not None:
             trails.catch_up(picture, self._marks)
-        scene.framebuffer.clear()
+        has_marks = bool(picture.layers) or picture.field is None
+        if has_marks:
+            scene.framebuffer.clear()
         if look.shutter and picture.earlier is not None:
             for share in np.linspace(0, look.shutter, SHUTTER_SAMPLES).tolist():
                 self._draw_layers(picture.earlier(share), scene, 1 / SHUTTER_SAMPLES)
@@ -138,14 +141,22 @@ class Renderer:
 
         light = {"scene": scene.texture} | (trails.bindings if trails else {})
         background = linear_light(look.background_color)
-        glows = look.glow > 0 and not look.is_light
-        switches = {"TRAILS": trails is not None, "GLOW": glows, "INK": look.is_light}
+        glows = look.glow > 0 and not look.is_light and has_marks
+        switches: dict[str, int] = {
+            "TRAILS": trails is not None,
+            "GLOW": glows,
+            "INK": look.is_light,
+        }
+        switches |= {"MARKS": has_marks, "HAS_GROUND": picture.field is not None}
         values = camera.uniforms | light | {"pixels": self.size, "glow": look.glow}
         values |= {"background": tuple(background.tolist()), "exposure": look.exposure}
         is_starlight = any(isinstance(layer, Points) and layer.soft for layer in picture.layers)
         values["unmixing"] = 0.0 if is_starlight else UNMIXING
         if glows:
             values |= self._glow.run(light, camera, trails=trails is not None and trails.glowing)
+        if picture.field is not None:
+            of_ground = self._ground.prepare(picture.field, look, camera)
+            switches, values = switches | of_ground[0], values | of_ground[1]
         self._tonemapping = (
             switches | {"SUPERSAMPLE": look.supersample, "CUT_OFF": camera.cuts_off},
             values,

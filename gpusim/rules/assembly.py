@@ -1,7 +1,6 @@
 """Making a `Model`, which is all that the rest of gpusim knows, from a user's class."""
 
 import inspect
-import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,26 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.model.arrays import State, in_3d
-from gpusim.model.errors import StepError
+from gpusim.model.arrays import Domain, State, in_3d
+from gpusim.model.errors import GpusimError, StepError
 from gpusim.model.ink import Ink, scattered
-from gpusim.model.model import Model
+from gpusim.model.interaction import Teaching
+from gpusim.model.model import Model, Stepper
 from gpusim.model.preset import Preset
-from gpusim.model.variation import SIDES
-from gpusim.rules import difference, gpu, measuring, picture, reference, tools
-from gpusim.rules.declaring import ParticleModel
+from gpusim.model.variation import SIDES, same_density
+from gpusim.rules import difference, gpu, measuring, picture, reference, starting, tools
+from gpusim.rules.declaring import RuleClass
+from gpusim.rules.faults import ADVICE
 from gpusim.rules.mistakes import SourceLine, mistake, place_in, reporting
 from gpusim.rules.parameters import params_class
 from gpusim.rules.rule import Rule, RuleParams
-from gpusim.rules.tracing import new_trace, require_repeatable
+from gpusim.rules.tracing import repeatable_trace, traced
 
 CENTERED_INK = 0.8  # the share of a centered world's sides that a picture fills
-ADVICE = (
-    "look for too long a time step, a division by 0 (as by near.count or near.distance), a root or "
-    "logarithm of a negative number, a near.min or near.max of no neighbor, an index past the end "
-    "of a Table, a term of twice a sum's most=, a value beyond its array's limits, "
-    "or units in which a value leaves float32's range"
-)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,24 +42,37 @@ class RuleModel(Model[RuleParams]):
             return self
         wanted = self.rule.defaults.with_values({"depth": changes["depth"]})
         if (axes := 3 if wanted.depth else 2) not in self.by_axes:
-            rule = Rule.found(self.rule.cls, self.rule.place, wanted)
+            rule = starting.found_rule(self.rule.cls, self.rule.place, wanted)
             remake = RuleModel.for_params, (self, {"depth": wanted.depth})
             self.by_axes[axes] = replace(self, remake=remake, **_parts(rule, self.measures))
         return self.by_axes[axes]
 
+    def require_same_code(self) -> None:
+        if self.digest:
+            self.rule.reach.require_unchanged()
 
-def model_of(cls: type[ParticleModel], place: SourceLine, **identity: Any) -> RuleModel:
+    def new_particles(self, params: RuleParams, world: Stepper, given: State, seed: int) -> State:
+        random = np.random.default_rng([seed, world.steps, world.particle_count])
+        return starting.new_particles(self.rule, params, world, given, random)
+
+    def valid_particles(self, params: RuleParams, new: State, tables: State) -> State | None:
+        try:
+            valid = self.validate_state(params, new | tables)
+        except GpusimError:
+            return None
+        return {name: valid[name] for name in self.rule.arrays_of(Domain.PARTICLES)}
+
+
+def model_of(cls: type[RuleClass], place: SourceLine, **identity: Any) -> RuleModel:
     """Make a model. Its main methods run here, so that a mistake shows at once."""
-    if cls.step is ParticleModel.step:
+    if cls.step is RuleClass.step:
         raise mistake(place, f"{cls.__name__} needs a method step(self, me, near)")
     if not isinstance(cls.look, Mapping):
         raise mistake(place, 'look should be a dict, such as {"palette": "ember"}')
     rule = _rule_of(cls, place)
-    require_repeatable(rule, rule.defaults)
-    some = rule.defaults.model_copy(update={"count": rule.defaults.count or 1})
-    state = reference.validate_state(rule, some, _repeatable_start(rule, some))
+    some = starting.with_some(rule.defaults)
+    state = starting.validate_state(rule, some, _repeatable_start(rule, some))
     measures = measuring.meanings(rule, some, state)
-    fixed_dt = dt if isinstance(dt := getattr(cls, "dt", 1), int | float) else 1
     usual: dict[str, Any] = {
         "title": cls.__name__,
         "description": _description(cls),
@@ -72,7 +80,7 @@ def model_of(cls: type[ParticleModel], place: SourceLine, **identity: Any) -> Ru
         "measures": measures,
         "bad_step": lambda params, step: StepError(step, ADVICE),
         "nudge": 1e-3,
-        "time_step": lambda params: getattr(params, "dt", fixed_dt),
+        "time_step": rule.time_step,
     }
     model = RuleModel(**usual | _parts(rule, measures) | identity)
     model.by_axes[len(rule.space(some).sides)] = model
@@ -83,18 +91,23 @@ def model_of(cls: type[ParticleModel], place: SourceLine, **identity: Any) -> Ru
 
 
 def _repeatable_start(rule: Rule, params: RuleParams) -> State:
-    first, second = (rule.start(params, np.random.default_rng(0), {}) for _ in range(2))
+    first, second = (starting.start(rule, params, np.random.default_rng(0), {}) for _ in range(2))
     for name in first:
         if not np.array_equal(first[name], second[name]):
             raise mistake(
-                place_in(rule.cls.start, name),
+                place_in(
+                    rule.cls.start
+                    if rule.arrays[name].domain is not Domain.CELLS
+                    else getattr(rule.cls, "start_cells", rule.cls.start),
+                    name,
+                ),
                 f"{name} differs between two starts with one seed; draw from rng, as in "
                 "rng.uniform(...), and not from np.random or random",
             )
     return first
 
 
-def _rule_of(cls: type[ParticleModel], place: SourceLine) -> Rule:
+def _rule_of(cls: type[RuleClass], place: SourceLine) -> Rule:
     """Find the arrays, and the parameters that restart a run.
 
     Those are the ones that `start` reads and `step` does not, and any that set the world's sides.
@@ -106,23 +119,28 @@ def _rule_of(cls: type[ParticleModel], place: SourceLine) -> Rule:
         return object.__getattribute__(self, name)
 
     watched = type(cls.__name__, (cls,), {"__getattribute__": noting})
-    rule = Rule.found(watched, place, params_class(cls, place)())
+    rule = starting.found_rule(watched, place, params_class(cls, place)())
     read.clear()
-    operator.attrgetter(*SIDES)(rule.instance(rule.defaults, {}))
-    by_sides, some = set(read), rule.defaults.model_copy(update={"count": rule.defaults.count or 1})
+    model = rule.bare_instance(rule.defaults, {})
+    for name in *SIDES, "cell_size":
+        getattr(model, name, None)
+    by_sides, some = set(read), starting.with_some(rule.defaults)
     rule.space(some)  # which is kept, so that what it reads is not put down to `start`
     read.clear()
-    rule.start(some, np.random.default_rng(0), {})
-    by_start = read | set(inspect.unwrap(cls.start).__code__.co_names)  # in any of its branches
+    starting.start(rule, some, np.random.default_rng(0), {})
+    starts = [getattr(cls, name) for name in ("start", "start_cells") if hasattr(cls, name)]
+    by_start = read.union(*(inspect.unwrap(m).__code__.co_names for m in starts))  # in any branch
     read.clear()
-    new_trace(rule, rule.defaults)
+    repeatable_trace(rule, rule.defaults)
     rule = replace(rule, cls=cls)
 
     def check(params: RuleParams) -> None:
         if "check" in rule.roles:
             rule.roles["check"][0](rule.instance(params, {}))
 
-    params = params_class(cls, place, (by_start - read - {"radius", "boundary"}) | by_sides, check)
+    params = params_class(
+        cls, place, (by_start - read - {"radius", "boundary", "cell_radius"}) | by_sides, check
+    )
     with reporting(place):
         return replace(rule, defaults=params())
 
@@ -130,25 +148,47 @@ def _rule_of(cls: type[ParticleModel], place: SourceLine) -> Rule:
 def _parts(rule: Rule, measures: Mapping[str, str]) -> dict[str, Any]:
     """The fields of a model that differ between 2D and 3D."""
     look, colorings = picture.usual_look(rule)
+    cell_keys = (
+        ("cells_by", "cell_palette", "cell_range", "relief") if rule.has_particles else ("relief",)
+    )
     return {
         "rule": rule,
         "arrays": rule.arrays,
         "look": look | dict(rule.cls.look),
         "colorings": colorings,
-        "start": rule.start,
+        "start": partial(starting.start, rule),
         "from_ink": partial(_from_ink, rule),
-        "validate_state": partial(reference.validate_state, rule),
+        "validate_state": partial(starting.validate_state, rule),
         "step": partial(reference.step, rule),
         "measure": partial(measuring.measure_on_cpu, rule, list(measures)),
         "gpu": gpu.passes_for(rule, list(measures)),
-        "kernel_text": partial(gpu.kernel_text, rule),
+        "kernel_texts": partial(gpu.kernel_texts, rule),
+        "scaled": partial(_scaled, rule),
+        "cell_colorings": picture.cell_colorings(rule),
         "difference": partial(difference.difference, rule),
-        "scalable_count": lambda params: 0 if rule.space(params).all_pairs else params.count,
+        "scalable_count": partial(_scalable_count, rule),
         "sides": partial(_sides, rule),
         "picture": partial(picture.picture, rule),
         "brush": tools.brush_of(rule),
+        "teaching": Teaching(look_keys=cell_keys if rule.has_cells else ()),
         "inspector": tools.inspector_of(rule),
     }
+
+
+def _scalable_count(rule: Rule, params: RuleParams) -> int:
+    space = rule.space(params)
+    if not rule.has_particles:
+        return space.cells.count
+    return 0 if space.all_pairs and traced(rule, params).senses_particles else params.count
+
+
+def _scaled(rule: Rule, params: RuleParams, factor: float) -> dict[str, Any]:
+    """Keep the sides of a grid whole fours of cells, which a thread takes together."""
+    changes, grid = same_density(params, factor), rule.space(params).grid
+    for side in changes.keys() & SIDES if grid else ():
+        unit = 4 * rule.space(params).cells.size
+        changes[side] = type(changes[side])(max(round(changes[side] / unit), 1) * unit)
+    return changes
 
 
 def _sides(rule: Rule, params: RuleParams) -> tuple[float, ...]:
@@ -159,6 +199,8 @@ def _sides(rule: Rule, params: RuleParams) -> tuple[float, ...]:
 def _from_ink(rule: Rule, params: RuleParams, ink: Ink, random: np.random.Generator) -> State:
     """Scatter particles over a picture's ink. In 3D, y points up and they lie at half the depth."""
     space = rule.space(params)
+    if not rule.has_particles:
+        return tools.cells_from_ink(rule, params, ink)
     middle, sides = space.corner + np.divide(space.sides, 2), np.array(space.sides[:2])
     if space.centered:
         offsets = scattered(ink, params.count, CENTERED_INK * sides, random)

@@ -17,7 +17,7 @@ from gpusim.gpu.store import Store
 from gpusim.model.errors import GpusimError
 from gpusim.model.work import Work
 from gpusim.rules.declaring import Crowding
-from gpusim.rules.rule import Space
+from gpusim.rules.space import Space
 
 LEAST_TILE = 16  # points along a side
 TILES_PER_BATCH = 4096

@@ -15,11 +15,47 @@ from gpusim.rules.mistakes import user_place
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-class ParticleModel:
+class RuleClass:
+    """What `ParticleModel` and `GridModel` have in common."""
+
+    look: ClassVar[Mapping[str, Any]] = {}
+
+    def start(self, rng: np.random.Generator) -> Mapping[str, Any]:
+        """Return the arrays of step 0. One number stands for everyone."""
+        return {}
+
+    def step(self, me: Any, near: Any) -> Any:
+        """Return the arrays that change, from the old state of `me` and of those near it.
+
+        With `yield` in place of `return`, everyone takes those values and the step goes on.
+        """
+        raise GpusimError("the class needs a method step(self, me, near)")
+
+    def measure(self, state: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Return numbers to plot and to sweep, in plain numpy."""
+        if "position" in state:
+            return {"particles": len(state["position"])}
+        return {f"mean_{name}": np.mean(values) for name, values in state.items()}
+
+
+class GridModel(RuleClass):
+    """Subclass this with a `start` and a `step` to make a model of cells.
+
+    The attributes below are parameters of every such model, and a subclass gives their defaults.
+    """
+
+    width: Any = 256  # cells
+    height: Any = 144
+    radius: Any = 1.5  # 1 gives a cell 4 neighbors, and 1.5 gives it 8
+    boundary: Any = "wrap"  # or "walls"
+
+
+class ParticleModel(RuleClass):
     """Subclass this with a `step`, and perhaps `start` and `measure`, to make a model.
 
     The attributes below are parameters of every such model, and a subclass gives their defaults.
-    One that it makes a `property`, or `Fixed`, is no parameter.
+    One that it makes a `property`, or `Fixed`, is no parameter. With `start_cells`, and perhaps
+    `step_cells`, there is a grid under the particles.
     """
 
     count: Any = 1000
@@ -28,19 +64,6 @@ class ParticleModel:
     depth: Any = 0.0  # above 0, the world is 3D
     radius: Any = 5.0  # None means all pairs
     boundary: Any = "wrap"  # or "open" or "walls"
-    look: ClassVar[Mapping[str, Any]] = {}
-
-    def start(self, rng: np.random.Generator) -> Mapping[str, Any]:
-        """Return arrays with a row for each particle. `position` left out is uniform."""
-        return {}
-
-    def step(self, me: Any, near: Any) -> Mapping[str, Any]:
-        """Return the arrays that change, from the old state of one particle and those near it."""
-        raise GpusimError("the class needs a method step(self, me, near)")
-
-    def measure(self, state: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Return numbers to plot and to sweep, in plain numpy."""
-        return {"particles": len(state["position"])}
 
 
 class Fixed(property):
@@ -84,7 +107,7 @@ class Table:
 
 @dataclass(frozen=True)
 class PerParticle:
-    """Describes an array that `start` returns. Its values are held to its limits."""
+    """Describes an array that `start` or `start_cells` returns. It is held to its limits."""
 
     meaning: str
     least: float = -LARGEST
@@ -93,6 +116,9 @@ class PerParticle:
     period: float | None = None  # its values wrap around to lie from 0 up to this
     output: bool = False  # each step writes it, and none reads it
     label: bool = False  # it only tells particles apart, and no step depends on it
+
+
+PerCell = PerParticle
 
 
 @dataclass(frozen=True)

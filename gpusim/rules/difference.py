@@ -1,250 +1,240 @@
 """How a GPU step differs from the user's own function, in units of what rounding allows.
 
-Each particle gets its own bound, from interval arithmetic on the trace. The trace gives only the
-width of that bound, so a mistake in it shows as a difference too. A particle is borderline if it
-keeps its bound only once thresholds that lie within rounding may fall either way.
+Each particle and each cell gets its own bound, from interval arithmetic on the trace. The trace
+gives only the width of that bound, so a mistake in it shows as a difference too. One is borderline
+if the GPU and the reference each match an outcome of thresholds that lie within rounding.
 """
 
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from itertools import combinations, islice
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpusim.cpu.neighbors import shortest
-from gpusim.model.arrays import State
+from gpusim.model.arrays import IMAGE, State
 from gpusim.model.model import Clock, Difference
-from gpusim.rules import intervals
-from gpusim.rules.graph import REDUCTIONS, Graph, Node
-from gpusim.rules.intervals import ULP, Floats, Interval, choose, hull
-from gpusim.rules.particles import identity
-from gpusim.rules.reference import ParticleBatch, Rows, batches, looked_up
-from gpusim.rules.rule import Rule, RuleParams
+from gpusim.rules import reference
+from gpusim.rules.accumulation import fine_arrays, fine_nodes, only_adds
+from gpusim.rules.bounds import FINE_ULP, Bounds, Known, Outcome
+from gpusim.rules.graph import WORLD
+from gpusim.rules.intervals import ULP, Floats, Interval
+from gpusim.rules.reference import UFUNCS, Batch, Phase, Rows
+from gpusim.rules.rule import CHILD, Rule, RuleParams
 from gpusim.rules.tracing import new_trace
 
-CHECKED_PAIRS = 2**22  # on each step; past that, the particles are a sample
+CHECKED_PAIRS = 2**22  # in each phase; past that, the rows are a sample
 LARGEST_CHANGES = 16  # of each array, which such a sample always holds
 UNDERFLOW = 1e-37, 1e-25  # the least and most that a result may lose by terms that underflow
-FIXED_POINT_UNIT = 2.0**-30  # of a bounded sum's bound, as in `rules/bounded_sum.glsl`
-JUMPS = {"sign", "floor", "rint", "less", "less_equal", "equal", "convert"}
-
-
-class Scales(NamedTuple):
-    """What the bounds need to know of the whole world."""
-
-    periods: dict[str, Any]  # of the arrays that wrap around
-    radius: float | None
-    margin: float  # how far from the radius a pair may lie and still be taken either way
-    largest: dict[str, float]  # value of each array
+MAX_OUTCOMES = 1024  # that are tried for one row, the likeliest first
+SUSPECTS_AT_ONCE = 32
+WRONG = Difference(np.inf, 1.0)
 
 
 def difference(
-    rule: Rule, params: RuleParams, before: State, actual: State, clock: Clock
+    rule: Rule, params: RuleParams, before: State, actual: State, clock: Clock, *between: State
 ) -> Difference:
-    graph, worst, pairs_seen = new_trace(rule, params), 0.0, 0
-    unchanged = before.keys() - graph.outputs.keys() - {"position"}
-    if not all(np.array_equal(before[name], actual[name]) for name in unchanged):
-        return Difference(np.inf, 1.0)
-    periods, radius = rule.periods(params), rule.radius(params, before)
-    extent = max(*rule.space(params).sides, np.abs(before["position"]).max(initial=0))
-    margin = 4 * ULP * (extent + min(radius or 0, 4 * extent))
-    scales = Scales(periods, radius, margin, {name: _largest(v) for name, v in before.items()})
-    in_batches = partial(batches, rule, params, before, with_pairs=graph.loops > 0)
-    failing: list[tuple[Rows, dict[str, Floats]]] = []  # with their misses, from each batch
+    """Check each phase from the GPU's own state before it, and then the births and deaths."""
+    trace = new_trace(rule, params, reference.count_of(before))
+    states = [before, *(between or [actual] * len(trace.phases))]
+    states = [{name: _widened(values) for name, values in state.items()} for state in states]
+    worst, borderline = 0.0, 0
     with np.errstate(all="ignore"):
-        for rows, pairs in in_batches(_checking_order(periods, before, actual, clock)):
-            batch = ParticleBatch(before, clock, rows, pairs)
-            expected = {"position": before["position"][rows]} | batch.stepped(rule, params)
-            for name, values in expected.items():
-                scales.largest[name] = max(scales.largest[name], _largest(values))
-            misses = {
-                name: np.abs(_change(values, actual[name][rows], periods.get(name)))
-                for name, values in expected.items()
+        for graph, old, new in zip(trace.phases, states, states[1:], strict=False):
+            phase = Phase(rule, params, graph, old, clock, in_float32=True)
+            found = _PhaseCheck(phase, new, fine_arrays(rule, trace)).difference()
+            worst, borderline = max(worst, found.error), borderline + found.borderline
+            if found.error > 1:
+                return Difference(worst, 1.0, borderline)
+    last = {
+        n: v
+        for n, v in states[-1].items()
+        if n in rule.arrays or _was_given(n, trace.changed, rule, params)
+    }
+    expected = reference.after_births(rule, last, clock) if rule.has_births else last
+    is_same = all(np.array_equal(expected[name], actual[name]) for name in rule.arrays)
+    return Difference(worst, 1.0, borderline) if is_same else WRONG
+
+
+def _was_given(name: str, changed: set[str], rule: Rule, params: RuleParams) -> bool:
+    """Whether a step has written a field that is no array. Others hold what was there before."""
+    if name == CHILD + IMAGE:
+        return CHILD + "position" in changed and rule.space(params).torus is not None
+    return name in changed
+
+
+def _widened(values: np.ndarray) -> np.ndarray:
+    return values.astype(np.float64, copy=False) if values.dtype.kind == "f" else values
+
+
+class _PhaseCheck:
+    def __init__(self, phase: Phase, after: State, fine: frozenset[str]) -> None:
+        self._phase, self._after, self._fine, rule = phase, after, fine, phase.rule
+        self._outputs = {key: n for key, n in phase.graph.outputs.items() if isinstance(key, str)}
+        self._actual = {n: after[n].reshape(-1, rule.field(n).width) for n in self._outputs}
+        periods = rule.periods(phase.params)
+        self._periods = {name: periods.get(name.removeprefix(CHILD)) for name in self._outputs}
+        self._largest = {
+            name: _largest(phase.state.get(name, np.zeros(1))) for name in self._outputs
+        }
+        extent = max(*phase.space.sides, _largest(phase.state.get("position", np.zeros(1))))
+        margin = 4 * ULP * (extent + min(phase.radius or 0, 4 * extent))
+        self._known = Known(margin, fine_nodes(phase.graph, fine), {})
+
+    def difference(self) -> Difference:
+        phase, worst, pairs_seen = self._phase, 0.0, 0
+        changing = self._outputs.keys() | ({IMAGE} if self._periods.get("position") else set())
+        if not all(
+            np.array_equal(phase.state[n], self._after[n])
+            for n in phase.rule.arrays.keys() - changing
+        ):
+            return WRONG
+        self._bound_totals()
+        suspects, expectations = list[Rows](), list[dict[str, Floats]]()
+        for batch in phase.batches(
+            self._checking_order(), listed=phase.is_of_cells and phase.graph.loops > 0
+        ):
+            results = batch.results()
+            expected = {
+                name: batch.of_each(results[name]).astype(np.float64) for name in self._outputs
             }
-            errors = _errors(misses, Bounds(graph, batch, scales, both_ways=False))
-            if (fails := errors > 1).any():
-                failing.append((rows[fails], {name: miss[fails] for name, miss in misses.items()}))
+            for name, values in expected.items():
+                self._largest[name] = max(self._largest[name], _largest(values))
+            bounds = Bounds(batch, self._known, Outcome(np.float64))
+            errors = self._errors(batch, bounds, self._actual_of(batch), expected)
+            fails = errors > 1
+            if self._has_wrong_images(batch, expected)[~fails].any():
+                return WRONG
+            suspects.append(batch.rows[fails])
+            expectations.append({name: values[fails] for name, values in expected.items()})
             worst = max(worst, errors[~fails].max(initial=0))
-            if (pairs_seen := pairs_seen + len(pairs.query)) > CHECKED_PAIRS:
+            if (pairs_seen := pairs_seen + len(batch.near.query)) > CHECKED_PAIRS:
                 break
-        if not failing:
+        rows, done = np.concatenate([np.empty(0, np.intp), *suspects]), 0
+        if not len(rows):
             return Difference(float(worst), 1.0)
+        expected = {name: np.vstack([own[name] for own in expectations]) for name in self._outputs}
         # All in one search, since each search builds a tree of every particle.
-        suspects, done = np.concatenate([rows for rows, _ in failing]), 0
-        misses = {name: np.vstack([own[name] for _, own in failing]) for name in misses}
-        for rows, pairs in in_batches(suspects, margin=margin):
-            bounds = Bounds(
-                graph, ParticleBatch(before, clock, rows, pairs), scales, both_ways=True
-            )
-            errors = _errors(
-                {n: miss[done : done + len(rows)] for n, miss in misses.items()}, bounds
-            )
-            if errors.max() > 1:
-                return Difference(float(errors.max()), 1.0, done + int((errors <= 1).sum()))
-            done += len(rows)
-    return Difference(float(worst), 1.0, done)
+        for batch in phase.batches(rows, margin=self._known.margin, listed=phase.graph.loops > 0):
+            own = {name: values[done : done + len(batch.rows)] for name, values in expected.items()}
+            for floats, given in (np.float64, own), (np.float32, self._actual_of(batch)):
+                if (error := self._error_of_best_outcomes(batch, floats, given)) > 1:
+                    return Difference(error, 1.0, done)
+            done += len(batch.rows)
+        return Difference(float(worst), 1.0, done)
 
+    def _actual_of(self, batch: Batch) -> dict[str, Floats]:
+        return {
+            name: values[batch.rows].astype(np.float64) for name, values in self._actual.items()
+        }
 
-def _change(old: NDArray[np.generic], new: NDArray[np.generic], period: Any) -> Floats:
-    change = new.astype(np.float64) - old.astype(np.float64)
-    return shortest(change[:, None] if change.ndim == 1 else change, period)
+    def _error_of_best_outcomes(
+        self, batch: Batch, floats: Any, values: dict[str, Floats]
+    ) -> float:
+        """Give the error of the first rows that match none of their outcomes, or else 0."""
+        bounds = Bounds(batch, self._known, Outcome(floats))
+        errors = self._errors(batch, bounds, values)
+        unmatched = np.flatnonzero(errors > 1)
+        for first in range(0, len(unmatched), SUSPECTS_AT_ONCE):
+            left, decisions = unmatched[first : first + SUSPECTS_AT_ONCE], bounds.decisions
+            # A decision that falls the other way may open further ones.
+            most = int(decisions[left].max()) + 2 if decisions[left].min() else 0
+            for flipped in islice(_ways_to_flip(most), MAX_OUTCOMES):
+                some = batch.subset(np.isin(np.arange(len(batch.rows)), left))
+                tried = Bounds(some, self._known, Outcome(floats, flipped))
+                found = self._errors(some, tried, {name: v[left] for name, v in values.items()})
+                errors[left] = np.minimum(errors[left], found)
+                if not len(left := left[errors[left] > 1]):
+                    break
+            if len(left):
+                return float(errors[left].max())
+        return 0.0
 
+    def _errors(
+        self,
+        batch: Batch,
+        bounds: Bounds,
+        values: dict[str, Floats],
+        expected: dict[str, Floats] | None = None,
+    ) -> Floats:
+        """Give each row's largest miss as a share of its bound.
 
-def _checking_order(periods: dict[str, Any], before: State, actual: State, clock: Clock) -> Rows:
-    count = len(before["position"])
-    sizes = [
-        np.abs(_change(values, actual[name], periods.get(name))).sum(axis=1)
-        for name, values in before.items()
-        if len(values) == count
-    ]
-    most = min(LARGEST_CHANGES, count - 1)
-    first = [np.argpartition(-size, most)[:most] for size in sizes if count]
-    changed, others = (
-        np.unique(np.concatenate([[], *first])),
-        np.random.default_rng(clock).permutation(count),
-    )
-    return np.concatenate([changed.astype(np.intp), others[~np.isin(others, changed)]])
-
-
-def _largest(values: NDArray[np.generic]) -> float:
-    return float(np.abs(values.astype(np.float64)).max(initial=0))
-
-
-def _errors(misses: dict[str, Floats], bounds: "Bounds") -> Floats:
-    """Give each particle's largest miss as a share of its bound."""
-    shares = [np.where(miss == 0, 0, miss / bounds.allowed(name)) for name, miss in misses.items()]
-    return np.nan_to_num(np.hstack(shares), nan=np.inf, posinf=np.inf).max(axis=1)
-
-
-class Bounds:
-    """The interval of every node. Unless `both_ways`, each threshold is taken to fall one way."""
-
-    def __init__(
-        self, graph: Graph, batch: ParticleBatch, scales: Scales, *, both_ways: bool
-    ) -> None:
-        self._graph, self._batch, self._scales, self._both_ways = graph, batch, scales, both_ways
-        self._found: dict[Node, Interval] = {}
-        for node in graph.nodes:
-            found = self._interval(node)
-            if (
-                not both_ways
-                and node.op in JUMPS
-                and not (node.op == "convert" and node.kind == "f")
-            ):
-                found = Interval(found.low, found.low)
-            elif not both_ways and node.op in ("arctan2", "remainder"):
-                found = self._without_jump(node, found)
-            self._found[node] = found
-
-    def allowed(self, name: str) -> Floats:
-        node, period = self._graph.outputs.get(name), self._scales.periods.get(name)
-        found = _point(self._batch.own(name).data) if node is None else self._found[node]
-        # Where a threshold leaves a divisor that may be 0, only the array's own size is a bound.
-        largest = self._scales.largest[name]
-        unbounded = 2 * largest if self._both_ways else 0.0
-        allowed = np.nan_to_num(found.width, nan=unbounded, posinf=unbounded)
-        allowed += np.clip(ULP * largest, *UNDERFLOW)
-        return allowed if period is None else allowed + 2 * ULP * (found.size + period)
-
-    def _without_jump(self, node: Node, found: Interval) -> Interval:
-        """Narrow `arctan2` or a remainder, which span their whole range where they may jump."""
-        span = 2 * np.pi if node.op == "arctan2" else self._argument(node, node.args[1]).size
-        return choose(found.width >= span, Interval(found.low, found.low), found)
-
-    def _argument(self, node: Node, arg: Node) -> Interval:
-        found, in_loop = self._found[arg], node.per_neighbor or node.op in REDUCTIONS
-        if in_loop and not arg.per_neighbor and len(found.low) > 1:
-            return found.map(lambda end: end[self._batch.pairs.query])
-        return found
-
-    def _interval(self, node: Node) -> Interval:
-        batch, op = self._batch, node.op
-        distinct = {arg: self._argument(node, arg) for arg in node.args}
-        args = [distinct[arg] for arg in node.args]
-        match op:
-            case "own" | "other":
-                return _point(getattr(batch, op)(node.data).data)
-            case "literal" | "uniform":
-                value = _point(np.full((1, 1), node.data))
-                return value.rounded() if node.kind == "f" else value
-            case "random":
-                return _point(batch.draw(node.data)[:, None])
-            case "pair_random":
-                return _point(batch.pair_draw(node.data)[:, None])
-            case "offset":
-                return self._offset()
-            case "component":
-                return args[0].map(lambda end: end[:, [node.data]])
-            case "pack":
-                return Interval(
-                    *(np.hstack(np.broadcast_arrays(*ends)) for ends in zip(*args, strict=True))
-                )
-            case "convert":
-                return intervals.converted(args[0], node.kind)
-            case "entry":
-                return _entry(batch.state[node.data], args)
-            case "extreme":
-                return _point(batch.extreme(*node.data).data)
-            case "sum" | "min" | "max" | "bounded_sum":
-                return self._reduced(node, args[0])
-        if op in intervals.ARITHMETIC:
-            exact = intervals.ARITHMETIC[op](*args)
-            return exact.rounded() if node.kind == "f" else exact
-        if node.kind == "b" and op in intervals.ON_TRUTH_VALUES:
-            return intervals.ON_TRUTH_VALUES[op](*args)
-        if op not in intervals.OPERATIONS or (node.kind == "i" and op in ("power", "remainder")):
-            return intervals.on_integers(getattr(np, op))(*args)
-        found = intervals.OPERATIONS[op](*args)
-        return found.map(lambda end: np.broadcast_to(end, (len(end), node.width)))
-
-    def _offset(self) -> Interval:
-        """Bound an offset.
-
-        Across an edge it is as coarse as the world; half way round it may flip.
+        Without `expected`, misses count from the middle of the bounds.
         """
-        batch, torus = self._batch, self._scales.periods.get("position")
-        offset, position = batch.pairs.offset, batch.state["position"]
-        found = _point(offset).rounded()
-        if torus is None:
-            return found
-        crosses = offset != position[batch.pairs.other] - position[batch.rows[batch.pairs.query]]
-        error = 2 * ULP * np.array(torus)
-        found = choose(crosses, found.widened(0, error), found)
-        half_way = self._both_ways & (np.abs(offset) >= np.array(torus) / 2 - error)
-        return choose(half_way, hull(-found.size - error, found.size + error), found)
-
-    def _reduced(self, node: Node, term: Interval) -> Interval:
-        batch, radius = self._batch, self._scales.radius
-        term = term.map(lambda end: np.broadcast_to(end, (len(batch.pairs.query), node.width)))
-        how = node.op.removeprefix("bounded_")
-        nothing = np.array(identity(how, node.kind), np.float64)
-        if self._both_ways and radius is not None:
-            on_the_radius = batch.pairs.distance >= radius - self._scales.margin
-            term = choose(on_the_radius[:, None], hull(*term, nothing), term)
-        found = term.map(lambda end: batch.reduced(how, end))
-        if node.op == "bounded_sum":  # each term is scaled and cut off, and the total scaled back
-            cut_off = FIXED_POINT_UNIT * self._found[node.args[1]].size
-            error = cut_off * batch.reduced("sum", (term.size > 0).astype(np.float64))
-            return found.widened(0, error + 6 * ULP * batch.reduced("sum", term.size))
-        if node.kind == "i":
-            return (
-                found
-                if node.op == "sum"
-                else found.map(lambda end: np.where(np.isinf(end), nothing, end))
+        shares = [np.zeros((len(batch.rows), 1))]
+        for name, node in self._outputs.items():
+            found, period = bounds.of(node), self._periods[name]
+            middle = (
+                np.nan_to_num((found.low + found.high) / 2) if expected is None else expected[name]
             )
-        if node.op != "sum" or not self._graph.adds_floats:
-            return found
-        additions = np.maximum(batch.reduced("sum", (term.size > 0).astype(np.float64)) - 1, 0)
-        return found.widened(0, additions * ULP / 2 * batch.reduced("sum", term.size))
+            miss = np.abs(shortest(values[name] - middle, period))
+            allowed = self._allowed(name, found, has_outcome=expected is None)
+            shares.append(np.where(miss == 0, 0, miss / allowed))
+        return np.nan_to_num(np.hstack(shares), nan=np.inf, posinf=np.inf).max(axis=1)
+
+    def _allowed(self, name: str, found: Interval, *, has_outcome: bool) -> Floats:
+        # Where rounding leaves a divisor that may be 0, only the array's own size is a bound.
+        largest, period = self._largest[name], self._periods[name]
+        unbounded = 2 * largest if has_outcome else 0.0
+        allowed = np.nan_to_num(found.width, nan=unbounded, posinf=unbounded)
+        allowed = allowed + np.clip(ULP * largest, *UNDERFLOW)
+        if name.removeprefix(CHILD) not in self._fine:
+            return allowed
+        size = np.nan_to_num(found.size, posinf=0) + (0 if period is None else np.array(period))
+        return allowed + 4 * FINE_ULP * size
+
+    def _has_wrong_images(self, batch: Batch, expected: dict[str, Floats]) -> np.ndarray:
+        """Tell the rows whose paths don't end where they should, across the edges."""
+        wrong, old, rows = np.zeros(len(batch.rows), bool), self._phase.state, batch.rows
+        for name in {"position", CHILD + "position"} & expected.keys():
+            if (sides := self._periods[name]) is None:
+                continue
+            laps = self._after[name.replace("position", IMAGE)][rows] - old[IMAGE][rows]
+            end = self._actual[name][rows] + laps * np.array(sides)
+            is_off = np.abs(end - expected[name]) > np.multiply(sides, 0.5) + 8 * ULP * np.abs(end)
+            is_off &= np.abs(expected[name]) < np.multiply(sides, 2.0**20)
+            if not only_adds(self._outputs[name]):
+                is_off &= np.abs(end - old["position"][rows]) > np.multiply(sides, 0.5001)
+            wrong |= is_off.any(axis=1)
+        return wrong
+
+    def _bound_totals(self) -> None:
+        """Bound the totals over everyone, for all outcomes together. Each may need earlier ones."""
+        phase, totals = self._phase, self._known.totals
+        levels = (node.level for node in phase.graph.nodes if node.is_total and node.data == WORLD)
+        for _ in range(max(levels, default=0)):
+            batches = phase.batches(
+                phase.every_row, margin=self._known.margin, listed=phase.graph.loops > 0
+            )
+            shares = [Bounds(batch, self._known, None).shares for batch in batches]
+            for node in shares[0] if shares else ():
+                ends = zip(*(own[node] for own in shares), strict=True)
+                totals[node] = Interval(*map(UFUNCS[node.op].reduce, ends))
+
+    def _checking_order(self) -> Rows:
+        """Put the rows that changed most before the others, which come in a random order."""
+        phase, most = self._phase, min(LARGEST_CHANGES, self._phase.count - 1)
+        first = [np.empty(0, np.intp)]
+        for name in self._outputs.keys() & phase.rule.arrays.keys() if phase.count else ():
+            change = self._actual[name].astype(np.float64) - phase.flat(name)
+            size = np.abs(shortest(change, self._periods[name])).sum(axis=1)
+            first.append(np.argpartition(-size, most)[:most])
+        changed, others = (
+            np.unique(np.concatenate(first)),
+            phase.clock.generator().permutation(phase.count),
+        )
+        return np.concatenate([changed, others[~np.isin(others, changed)]])
 
 
-def _point(values: NDArray[np.generic]) -> Interval:
-    return Interval(*[values.astype(np.float64)] * 2)
+def _ways_to_flip(decisions: int) -> Iterator[tuple[int, ...]]:
+    """List the sets of decisions that may fall the other way: all of them, and then the fewest."""
+    if decisions:
+        yield tuple(range(decisions))
+    for count in range(1, decisions):
+        yield from combinations(range(decisions), count)
 
 
-def _entry(table: Floats, indices: list[Interval]) -> Interval:
-    known = _point(
-        looked_up(table, [np.nan_to_num(index.low).astype(np.int64) for index in indices])
+def _largest(values: np.ndarray) -> float:
+    return float(
+        np.abs(np.nan_to_num(values.astype(np.float64), posinf=0, neginf=0)).max(initial=0)
     )
-    is_open = sum(index.width for index in indices) > 0
-    return choose(is_open, hull(table.min(), table.max()), known)

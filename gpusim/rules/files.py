@@ -13,7 +13,7 @@ from gpusim.model.errors import GpusimError, about
 from gpusim.model.fingerprint import fingerprint
 from gpusim.model.text import valid_unicode
 from gpusim.rules.assembly import RuleModel, model_of
-from gpusim.rules.declaring import ParticleModel, Table
+from gpusim.rules.declaring import RuleClass, Table
 from gpusim.rules.mistakes import SourceLine, mistake, reporting
 from gpusim.rules.parameters import declared_by
 
@@ -28,7 +28,7 @@ def model_in_file(path: Path) -> RuleModel:
     return _model_in_text(str(path), path.absolute(), data)
 
 
-def model_in_class(cls: type[ParticleModel]) -> RuleModel:
+def model_in_class(cls: type[RuleClass]) -> RuleModel:
     """Make a class's model. Its digest is its file's, so that either opens what the other saved."""
     functions = [f for base in cls.__mro__ for f in vars(base).values() if inspect.isfunction(f)]
     code = functions[0].__code__
@@ -57,7 +57,7 @@ def _unpickled(shown: str, path: Path, data: bytes, digest: str) -> RuleModel:
     return _model_in_text(shown, path, data)
 
 
-def _run(shown: str, path: Path, data: bytes) -> tuple[type[ParticleModel], SourceLine, str]:
+def _run(shown: str, path: Path, data: bytes) -> tuple[type[RuleClass], SourceLine, str]:
     """Run a file as `python FILE` would, but that its `__name__` is not `__main__`."""
     module = ModuleType(f"_gpusim_model_{fingerprint(path)}")
     module.__file__, sys.modules[module.__name__] = str(path), module
@@ -81,13 +81,14 @@ def _run(shown: str, path: Path, data: bytes) -> tuple[type[ParticleModel], Sour
         value
         for value in vars(module).values()
         if isinstance(value, type)
-        and issubclass(value, ParticleModel)
+        and issubclass(value, RuleClass)
         and value.__module__ == module.__name__
     )
     last = [cls for cls in own if not any(cls in other.__mro__[1:] for other in own)]
     if not last:
         raise mistake(
-            SourceLine(shown, 1), "it has no class Name(ParticleModel); gpusim new writes one"
+            SourceLine(shown, 1),
+            "it has no class Name(ParticleModel) or Name(GridModel); gpusim new writes one",
         )
     if len(last) > 1:
         names = " and ".join(cls.__name__ for cls in last)
@@ -103,6 +104,6 @@ def _place_of(cls: type, file: str, otherwise: int) -> SourceLine:
     )
 
 
-def _digest(cls: type[ParticleModel], text: str) -> str:
+def _digest(cls: type[RuleClass], text: str) -> str:
     """Hash a class's file, and what it takes from elsewhere, such as a module beside it."""
     return fingerprint(text, cls, [table.values for table in declared_by(cls, Table).values()])

@@ -77,8 +77,8 @@ def _absolute(x: Interval) -> Interval:
     return Interval(np.maximum(np.maximum(x.low, -x.high), 0), x.size)
 
 
-def _divide(a: Interval, b: Interval) -> Interval:
-    return choose(_spans_zero(b), EVERYTHING, _corners(np.divide, a, b).widened(3))
+def divide(a: Interval, b: Interval, ulps: float = 3) -> Interval:
+    return choose(_spans_zero(b), EVERYTHING, _corners(np.divide, a, b).widened(ulps))
 
 
 def _dot(a: Interval, b: Interval) -> Interval:
@@ -94,12 +94,12 @@ def _wave(function: np.ufunc, x: Interval) -> Interval:
 
 
 def _arctan2(y: Interval, x: Interval) -> Interval:
+    """Bound an angle. One that may lie on either side of the cut is given around pi."""
     across_the_cut = (y.low < 0) & (y.high >= 0) & (x.low < 0)
     around_the_origin = (_absolute(x).low + _absolute(y).low == 0) & (x.width + y.width > 0)
-    angles = choose(
-        across_the_cut | around_the_origin, _constant(-math.pi, math.pi), _corners(np.arctan2, y, x)
-    )
-    return angles.widened(8)
+    around_pi = _corners(lambda y, x: np.arctan2(y, x) % math.tau, y, x)
+    angles = choose(across_the_cut, around_pi, _corners(np.arctan2, y, x))
+    return choose(around_the_origin, _constant(-math.pi, math.pi), angles).widened(8)
 
 
 def _power(base: Interval, exponent: Interval) -> Interval:
@@ -109,16 +109,12 @@ def _power(base: Interval, exponent: Interval) -> Interval:
     return ends.widened(8 + exponent.size * (4 + 4 * logarithm))
 
 
-def _remainder(a: Interval, b: Interval) -> Interval:
-    """Bound a remainder. Where the quotient may round either way, it is anything up to `b`."""
+def remainder(a: Interval, b: Interval, rounding: float = ULP) -> Interval:
+    """Bound a remainder. One that may jump reaches past 0, or past `b`."""
     exact = Interval(*[np.remainder(a.low, b.low)] * 2)
-    error = 2 * ULP * (a.size + b.size) + a.width + np.abs(a.low / b.low) * b.width + b.width
-    near, whole = exact.widened(0, error), hull(*b, np.zeros(1)).widened(0, error)
-    inside = (np.abs(exact.low) > error) & (np.abs(exact.low) < _absolute(b).low - error)
-    whole_numbers = (
-        is_exact(a) & is_exact(b) & (a.low % 1 == 0) & (b.low % 1 == 0) & (a.size < 2**22)
-    )
-    return choose(whole_numbers, exact, choose(inside, near, whole))
+    error = 2 * rounding * b.size + a.width + np.abs(a.low / b.low) * b.width + b.width
+    is_whole = is_exact(a) & is_exact(b) & (a.low % 1 == 0) & (b.low % 1 == 0) & (b.size < 2**24)
+    return choose(is_whole, exact, exact.widened(0, error))
 
 
 def _where(condition: Interval, first: Interval, second: Interval) -> Interval:
@@ -156,7 +152,7 @@ ARITHMETIC: dict[str, Callable[..., Interval]] = {
 }
 
 OPERATIONS: dict[str, Callable[..., Interval]] = {
-    "divide": _divide,
+    "divide": divide,
     "negative": lambda x: Interval(-x.high, -x.low),
     "absolute": _absolute,
     "minimum": _pairwise(np.minimum),
@@ -169,7 +165,7 @@ OPERATIONS: dict[str, Callable[..., Interval]] = {
     "tanh": lambda x: x.map(np.tanh).widened(32),
     "arctan2": _arctan2,
     "power": _power,
-    "remainder": _remainder,
+    "remainder": remainder,
     "dot": _dot,
     "where": _where,
     "sign": lambda x: x.map(np.sign),
@@ -180,6 +176,9 @@ OPERATIONS: dict[str, Callable[..., Interval]] = {
     "equal": lambda a, b: _truth(
         (a.low == b.high) & (a.high == b.low), (a.low <= b.high) & (b.low <= a.high)
     ),
+    "isnan": lambda x: _truth(*[np.isnan(x.low) & np.isnan(x.high)] * 2),
+    "isinf": lambda x: _truth(np.isinf(x.low) & (x.low == x.high), np.isinf(x.size)),
+    "signbit": lambda x: _truth(np.signbit(x.high), np.signbit(x.low)),
     "not": lambda x: Interval(1 - x.high, 1 - x.low),
 }
 

@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from gpusim.model.arrays import State, as_numbers
+from gpusim.model.arrays import State, UserState, as_numbers, in_declared_types
 from gpusim.model.errors import GpusimError
 from gpusim.model.model import Clock, Measures
 from gpusim.rules import reference
 from gpusim.rules.crowding import Lattice
-from gpusim.rules.declaring import Crowding, Measure, ParticleModel
+from gpusim.rules.declaring import Crowding, Measure, RuleClass
 from gpusim.rules.mistakes import mistake, place_in, place_of_attribute, reporting
 from gpusim.rules.parameters import declared_by
 from gpusim.rules.rule import Rule, RuleParams, require_dict
-from gpusim.rules.tracing import traced_tally
+from gpusim.rules.tracing import traced
 
 
 class TalliedState(Mapping[str, Any]):
@@ -44,9 +44,13 @@ def meanings(rule: Rule, params: RuleParams, state: State) -> dict[str, str]:
 
     Totals and shares are stand-ins here, so that opening a model searches for no neighbors.
     """
-    arrays = in_full_precision(rule, state)
-    totals = dict.fromkeys(traced_tally(rule, params).outputs, 1.0)
-    given = TalliedState(lambda: arrays, params.count, totals) if "tally" in rule.roles else arrays
+    arrays = as_measured(rule, params, state)
+    totals = dict.fromkeys(traced(rule, params).tally.outputs, 1.0)
+    given = (
+        TalliedState(lambda: arrays, _everyone(rule, params, state), totals)
+        if "tally" in rule.roles
+        else arrays
+    )
     found = measures(rule, None, params, arrays, given, dict.fromkeys(lattices(rule, params), 0.0))
     if not found:
         raise mistake(place_in(rule.cls.measure), "measure returns nothing; leave the method out")
@@ -70,15 +74,15 @@ def lattices(rule: Rule, params: RuleParams) -> dict[str, Lattice]:
 def measure_on_cpu(
     rule: Rule, names: list[str], params: RuleParams, state: State, clock: Clock
 ) -> Measures:
-    state = in_full_precision(rule, state)
-    given: Mapping[str, Any] = state
+    arrays = as_measured(rule, params, state)
+    given: Mapping[str, Any] = arrays
     if "tally" in rule.roles:
-        totals = reference.totals(rule, params, state, clock)
-        given = TalliedState(lambda: state, len(state["position"]), totals)
-    elif not (len(state["position"]) or _measures_nothing_too(rule)):
+        totals = reference.totals(rule, params, in_declared_types(rule.arrays, state), clock)
+        given = TalliedState(lambda: arrays, _everyone(rule, params, state), totals)
+    elif not (_everyone(rule, params, state) or _measures_nothing_too(rule)):
         return dict.fromkeys(names, math.nan)
-    shares = {n: own.crowded_share(state["position"]) for n, own in lattices(rule, params).items()}
-    return measures(rule, names, params, state, given, shares)
+    shares = {n: own.crowded_share(arrays["position"]) for n, own in lattices(rule, params).items()}
+    return measures(rule, names, params, arrays, given, shares)
 
 
 def measures(
@@ -93,7 +97,10 @@ def measures(
     method = rule.cls.measure
     with reporting(place_in(method)), np.errstate(all="ignore"):
         own_tables = {name: tables[name].astype(np.float64) for name in rule.tables}
-        found = rule.instance(params, own_tables).measure(state)
+        count = (
+            partial(getattr, state, "count") if "tally" in rule.roles else partial(_count, state)
+        )
+        found = rule.instance(params, own_tables, count).measure(state)
         require_dict("measure", found)
     for name, value in found.items():
         try:
@@ -109,8 +116,18 @@ def measures(
     return found
 
 
-def in_full_precision(rule: Rule, state: State) -> State:
-    return {name: state[name].astype(array.dtype) for name, array in rule.arrays.items()}
+def as_measured(rule: Rule, params: RuleParams, state: State) -> UserState:
+    """Give copies of the arrays in full precision, as users see them."""
+    copies = {name: state[name].astype(array.dtype) for name, array in rule.arrays.items()}
+    return UserState(copies, rule.space(params).sides)
+
+
+def _everyone(rule: Rule, params: RuleParams, state: State) -> int:
+    return _count(state) if rule.has_particles else rule.space(params).cells.count
+
+
+def _count(state: Mapping[str, Any]) -> int:
+    return len(state["position"])
 
 
 @lru_cache(maxsize=32)
@@ -120,4 +137,4 @@ def _declared(rule: Rule) -> dict[str, Measure]:
 
 def _measures_nothing_too(rule: Rule) -> bool:
     """Whether `measure` is called in a world with no particles."""
-    return rule.cls.measure is ParticleModel.measure or bool(_declared(rule))
+    return rule.cls.measure is RuleClass.measure or bool(_declared(rule)) or rule.has_births

@@ -1,6 +1,7 @@
 """The parameters and tables that a class declares."""
 
 import inspect
+import math
 import numbers
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
@@ -9,13 +10,15 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, create_model, model_validator
 
-from gpusim.model.arrays import LARGEST, Array, Domain, checked_arrays
+from gpusim.model.arrays import LARGEST, MAX_PARTICLES, Array, Domain, checked_arrays
+from gpusim.model.boards import MAX_SIDE
 from gpusim.model.errors import GpusimError
 from gpusim.model.params import Param, Params, is_number
-from gpusim.rules.declaring import ParticleModel, Table
+from gpusim.rules.declaring import GridModel, ParticleModel, RuleClass, Table
 from gpusim.rules.mistakes import SourceLine, place_of_attribute, reporting
 
 MAX_TABLE_SIDE = 256
+MAX_CELL_RADIUS = 100
 SHORTEST_SIDE = 1e-6
 # Arguments of `Simulation`, `sweep` and `set`, which take parameters beside them.
 RESERVED = {"source", "seed", "backend", "device", "state", "look", "model", "step", "steps"}
@@ -27,7 +30,7 @@ _WholeIfPossible = Annotated[float, AfterValidator(lambda x: int(x) if x.is_inte
 class BuiltIn(Params):
     """The parameters that every rule has, unless it derives them or takes their names."""
 
-    count: int = Param(1000, 0, 2**24, "Particles", restarts=True)
+    count: int = Param(1000, 0, MAX_PARTICLES, "Particles", restarts=True)
     width: float = Param(
         100.0, SHORTEST_SIDE, 1e12, "Width of the world", unit="units", restarts=True
     )
@@ -49,24 +52,50 @@ class BuiltIn(Params):
         return self
 
 
-def declared_by(cls: type[ParticleModel], kind: type) -> dict[str, Any]:
+class BuiltInWithCells(BuiltIn):
+    """The same for particles with a grid under them."""
+
+    cell_size: float = Param(
+        1.0, SHORTEST_SIDE, 1e12, "Side of a cell", unit="units", restarts=True
+    )
+    cell_radius: float = Param(1.5, 0, MAX_CELL_RADIUS, "How far a cell senses", unit="cells")
+
+
+class BuiltInOfGrid(Params):
+    """The same for a `GridModel`."""
+
+    width: int = Param(256, 1, MAX_SIDE, "Width of the grid", unit="cells", restarts=True)
+    height: int = Param(144, 1, MAX_SIDE, "Height of the grid", unit="cells", restarts=True)
+    radius: float = Param(1.5, 0, MAX_CELL_RADIUS, "How far a cell senses", unit="cells")
+    boundary: Literal["wrap", "walls"] = Param(
+        "wrap", meaning="A torus, or walls beyond which there are no neighbors"
+    )
+
+
+def built_in_of(cls: type[RuleClass]) -> type[Params]:
+    if issubclass(cls, GridModel):
+        return BuiltInOfGrid
+    return BuiltInWithCells if hasattr(cls, "start_cells") else BuiltIn
+
+
+def declared_by(cls: type[RuleClass], kind: type) -> dict[str, Any]:
     """The attributes of a kind, in the order in which they were written."""
     names = dict.fromkeys(name for base in cls.__mro__[::-1] for name in _written_in(base))
     found = {name: inspect.getattr_static(cls, name) for name in names}
     return {name: value for name, value in found.items() if isinstance(value, kind)}
 
 
-def attributes_of(cls: type[ParticleModel]) -> dict[str, str]:
+def attributes_of(cls: type[RuleClass]) -> dict[str, str]:
     """The attribute of `self` that holds each parameter, by the parameter's name."""
     own = {
         param.name or attribute: attribute for attribute, param in declared_by(cls, Param).items()
     }
     taken = own.keys() | own.values() | declared_by(cls, property).keys()
-    return {name: name for name in BuiltIn.declared() if name not in taken} | own
+    return {name: name for name in built_in_of(cls).declared() if name not in taken} | own
 
 
 def params_class(
-    cls: type[ParticleModel],
+    cls: type[RuleClass],
     place: SourceLine,
     restarting: Collection[str] = (),
     check: Callable[[Any], object] = lambda params: None,
@@ -74,19 +103,20 @@ def params_class(
     """Make the class of a model's parameters. The attributes in `restarting` restart a run."""
     attributes, own = attributes_of(cls), declared_by(cls, Param)
     sides = {array.shape[0] for array in tables_of(cls).values()}
-    built_in = [name for name in BuiltIn.declared() if attributes.get(name) == name]
+    usual = built_in_of(cls)
+    built_in = [name for name in usual.declared() if attributes.get(name) == name]
     with reporting(place):
-        if "count" not in built_in:
+        if "count" in usual.declared() and "count" not in built_in:
             raise GpusimError("count is always a parameter; give it a number or a Param")
-        given = {name: getattr(cls, name) for name in built_in if name not in own}
-        defaults = BuiltIn.parse(given)
+        given = {name: getattr(cls, name) for name in built_in if hasattr(cls, name)}
+        defaults = usual.parse({name: given[name] for name in given.keys() - own.keys()})
     fields: dict[str, Any] = {}
     for name, attribute in attributes.items():
         with reporting(place_of_attribute(place, attribute)):
             if name in built_in:
                 kind, param = _built_in_field(name, defaults, own.get(name))
             else:
-                _require_free(name, attribute)
+                _require_free(cls, name, attribute)
                 kind, param = _own_field(
                     name, own[attribute], is_whole=name in sides or own[attribute].whole
                 )
@@ -113,7 +143,7 @@ def settings_class(settings: Mapping[str, Param]) -> type[Params]:
     return create_model("BrushSettings", __base__=Params, **fields)
 
 
-def tables_of(cls: type[ParticleModel]) -> dict[str, Array]:
+def tables_of(cls: type[RuleClass]) -> dict[str, Array]:
     params = {param.name or name: param for name, param in declared_by(cls, Param).items()}
     arrays = {}
     for name, table in declared_by(cls, Table).items():
@@ -134,7 +164,7 @@ def table_shape(array: Array, params: Params) -> tuple[int, ...]:
 
 
 def _written_in(cls: type) -> list[str]:
-    return [] if cls is ParticleModel else list(vars(cls))
+    return [] if cls in (RuleClass, GridModel, ParticleModel) else list(vars(cls))
 
 
 def _side(side: Any, params: Mapping[str, Param]) -> int | str:
@@ -148,10 +178,10 @@ def _side(side: Any, params: Mapping[str, Param]) -> int | str:
     return side if name is None else name
 
 
-def _require_free(name: str, attribute: str) -> None:
+def _require_free(cls: type[RuleClass], name: str, attribute: str) -> None:
     if name in RESERVED or name.startswith(("_", "model_")) or hasattr(Params, name):
         raise GpusimError(f"gpusim itself uses the name {name!r}; choose another")
-    if hasattr(ParticleModel, attribute):
+    if hasattr(GridModel if issubclass(cls, GridModel) else ParticleModel, attribute):
         raise GpusimError(
             f"gpusim itself uses the name {attribute!r}; choose another, which users need not "
             f'see: other = Param(..., name="{attribute}")'
@@ -164,6 +194,8 @@ def _own_field(name: str, own: Param, *, is_whole: bool) -> tuple[Any, Param]:
     kind: Any
     if own.choices:
         kind = Literal[tuple(own.choices)]
+    elif default is None and is_number(own.least) and is_number(own.most):
+        kind = float | None
     elif isinstance(default, bool):
         kind = bool
     elif is_number(default):
@@ -186,25 +218,29 @@ def _range_type(name: str) -> Any:
     return Annotated[tuple[float, float], AfterValidator(rising)]
 
 
-def _built_in_field(name: str, defaults: BuiltIn, own: Param | None) -> tuple[Any, Param]:
+def _built_in_field(name: str, defaults: Any, own: Param | None) -> tuple[Any, Param]:
     """Give a built-in parameter the class's default, and its limits or a slider around that."""
-    usual, kind = BuiltIn.declared()[name], BuiltIn.model_fields[name].annotation
+    built_in = type(defaults)
+    usual, kind = built_in.declared()[name], built_in.model_fields[name].annotation
     if own is None:
         default, slider = getattr(defaults, name), None
         if usual.least is not None and usual.most is not None:
             middle = default or (100 if name == "count" else defaults.width / 4)
             lowest = max(middle / 8, usual.least) if default else usual.least
             slider = lowest, min(middle * 8, usual.most)
+            slider = (math.ceil(lowest), slider[1]) if kind is int else slider
         return kind, replace(usual, default=default, slider=slider)
     own = replace(own, meaning=own.meaning or usual.meaning, unit=own.unit or usual.unit)
     if own.choices and name == "boundary":
+        if built_in is BuiltInOfGrid and not set(own.choices) <= set(usual.choices):
+            raise GpusimError('the boundary of a grid is "wrap" or "walls"')
         if "walls" not in own.choices and not set(own.choices) <= set(usual.choices):
             raise GpusimError(
                 'a boundary is "wrap", "open" or "walls"; any other choice is a kind of walls '
                 'that step makes itself, so list "walls" too'
             )
         return Literal[tuple(own.choices)], own
-    default = getattr(BuiltIn.parse({name: own.default}), name)
+    default = getattr(built_in.parse({name: own.default}), name)
     if usual.least is None or usual.most is None:
         return kind, replace(usual, default=default, meaning=own.meaning, label=own.label)
     least, most = max(own.least or 0, usual.least), min(own.most or 0, usual.most)

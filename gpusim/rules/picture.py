@@ -1,17 +1,21 @@
-"""A rule's picture: its own layers, or else discs that are colored by any array."""
+"""A rule's picture: its own layers, or else discs and cells that are colored by any array."""
 
 import math
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from gpusim.model.arrays import Array, Domain, is_hidden
 from gpusim.model.errors import unknown
 from gpusim.model.look import Look
 from gpusim.model.model import Clock, Drawable
 from gpusim.model.params import is_number
 from gpusim.model.picture import (
     Column,
+    Field,
     Frame,
     Layer,
     Links,
@@ -23,9 +27,10 @@ from gpusim.model.picture import (
     Values,
 )
 from gpusim.model.point_masses import framing
-from gpusim.rules.graph import Graph, Node
+from gpusim.rules.graph import Node, Trace
 from gpusim.rules.mistakes import mistake, place_in
-from gpusim.rules.rule import Rule, RuleParams, Space
+from gpusim.rules.rule import Rule, RuleParams
+from gpusim.rules.space import Space
 from gpusim.rules.tracing import traced
 
 FEW = 256  # particles, whose trails are lines where they keep their order
@@ -36,8 +41,10 @@ KEPT_CHANGE = 0.25  # a range that changes by less than this share of itself sta
 
 class _Sample(NamedTuple):
     key: object
-    low: float
-    high: float
+    ends: tuple[float, float]  # of the values when they were last read
+    is_signed: bool
+    shown: tuple[float, float]  # at the ends of the palette
+    shown_at: int  # that step
 
 
 _samples: WeakKeyDictionary[Drawable, dict[str, _Sample]] = WeakKeyDictionary()
@@ -52,7 +59,7 @@ class ArraysToDraw:
         self._views: dict[str, Values] = {}  # slow motion knows the positions by their identity
 
     def __getitem__(self, name: str) -> Values:
-        known = self._rule.arrays.keys() - self._rule.tables.keys()
+        known = shown_arrays(self._rule)
         if name not in known:
             raise unknown("array", name, sorted(known))
         if name not in self._views:
@@ -75,8 +82,14 @@ class ArraysToDraw:
 
 
 def picture(rule: Rule, params: RuleParams, look: Look, world: Drawable, clock: Clock) -> Picture:
+    space = rule.space(params)
+    if not rule.has_particles:
+        field = _field(rule, params, world, look.color_by, look.palette, look.color_range)
+        return Picture(Frame.box(*space.sides, wraps=space.cells.wraps), (), field=field)
     position = (view := ArraysToDraw(rule, world))["position"]
-    if "picture" in rule.roles:
+    if not look.size:
+        layers = []
+    elif "picture" in rule.roles:
         layers = rule.call("picture", params, {}, look, view)
         if not (isinstance(layers, list | tuple) and all(map(view.can_draw, layers))):
             place = place_in(rule.roles["picture"][0])
@@ -87,29 +100,52 @@ def picture(rule: Rule, params: RuleParams, look: Look, world: Drawable, clock: 
             )
     else:
         layers = _usual_layers(rule, params, look, world, position)
-    frame = _frame(rule.space(params), look, position)
-    return Picture(frame, tuple(layers), position, world.view_rows())
+    found = Picture(_frame(space, look, position), tuple(layers))
+    if layers:
+        ids = world.view(rule.ids) if rule.has_births else None
+        found = replace(found, particles=position, rows=world.view_rows(), ids=ids)
+    if rule.has_cells:
+        name = look.cells_by or cell_colorings(rule)[0]
+        found = replace(
+            found, field=_field(rule, params, world, name, look.cell_palette, look.cell_range)
+        )
+    return found
+
+
+def cell_colorings(rule: Rule) -> tuple[str, ...]:
+    return tuple(rule.arrays_of(Domain.CELLS)) if rule.has_particles else ()
+
+
+def _field(
+    rule: Rule, params: RuleParams, world: Drawable, name: str, palette: str, ends: Any
+) -> Field:
+    grid, array = rule.space(params).cells, rule.arrays[name]
+    shade = _shade(rule, traced(rule, params), world, name, ends)
+    is_mixture = array.width > 1 and not _sample(rule, traced(rule, params), name, world).is_signed
+    return Field(shade, grid.shape, grid.size, palette, array.dtype is not np.float64, is_mixture)
+
+
+def _shade(rule: Rule, trace: Trace, world: Drawable, name: str, ends: Any) -> Shade:
+    if period := rule.arrays[name].period or (math.tau if name in angles(trace) else None):
+        low, high = ends or (0, period)
+        return Shade(world.view(name), low, high, cyclic=True)
+    return Shade(world.view(name), *(ends or _sample(rule, trace, name, world).shown))
 
 
 def _usual_layers(
     rule: Rule, params: RuleParams, look: Look, world: Drawable, position: Values
 ) -> list[Layer]:
-    space, graph = rule.space(params), traced(rule, params)
-    values = world.view(look.color_by)
-    if look.color_by in angles(graph):
-        shade = Shade(values, high=math.tau, cyclic=True)
-    else:
-        low, high = look.color_range or _range(rule, graph, look.color_by, world)
-        shade = Shade(values, low, high)
+    space, trace = rule.space(params), traced(rule, params)
+    shade = _shade(rule, trace, world, look.color_by, look.color_range)
     streak = scale = None
     # A size that nobody chose follows the world, which may be far larger than the class's.
     is_chosen = "size" in rule.cls.look or look.size != _usual_size(rule, rule.defaults)
     size = look.size if is_chosen else _usual_size(rule, params)
-    if len(position) <= FEW and (space.all_pairs or not graph.loops):
-        streak = Streak(size / 2)
+    if len(position) <= FEW and (space.all_pairs or not trace.senses_particles):
+        streak = Streak(size / 2, world.view(rule.ids) if rule.has_births else None)
     if "size" in rule.arrays and rule.arrays["size"].shape == ("count",):
         scale = Scale(world.view("size"), power=1, most=min(space.sides))
-    heading = _heading(rule, graph) if look.marks == "arrows" else None
+    heading = _heading(rule, trace) if look.marks == "arrows" else None
     points = Points(
         position,
         size,
@@ -121,28 +157,35 @@ def _usual_layers(
     return [Links(points, size / 4), points]
 
 
-def _heading(rule: Rule, graph: Graph) -> str | None:
+def shown_arrays(rule: Rule) -> dict[str, Array]:
+    """The arrays of what `look.color_by` colors."""
+    return {n: array for n, array in rule.arrays_of(rule.domain).items() if not is_hidden(n)}
+
+
+def _heading(rule: Rule, trace: Trace) -> str | None:
     """The array that an arrow follows: one named in `HEADINGS`, or else an angle, or any vector."""
-    own = {
-        name: array for name, array in rule.arrays.items() if name != "position" and not array.table
-    }
-    vectors = [name for name, array in own.items() if len(array.shape) == 2]
-    return next((name for name in [*HEADINGS, *angles(graph), *vectors] if name in own), None)
+    own = {name: array for name, array in shown_arrays(rule).items() if name != "position"}
+    vectors = [name for name, array in own.items() if array.width > 1]
+    return next((name for name in [*HEADINGS, *angles(trace), *vectors] if name in own), None)
 
 
 def usual_look(rule: Rule) -> tuple[dict[str, Any], tuple[str, ...]]:
     """Choose a look that shows something for a class that gives none, and list the colorings."""
     if "picture" in rule.roles:
         return {}, tuple(rule.roles["picture"][1].choices)
-    params, graph = rule.defaults, traced(rule, rule.defaults)
-    indices = [
-        arg.data for n in graph.nodes if n.op == "entry" for arg in n.args if arg.op == "own"
-    ]
-    own = [name for name, array in rule.arrays.items() if not array.table]
-    color_by = next(iter([*indices, *angles(graph), *own[1:]]), "position")
-    look = {"color_by": color_by, "size": _usual_size(rule, params), "fade": 0.2}
-    look |= {"palette": "prism"} if indices or angles(graph) else {}
-    look |= {"pitch": 65, "spin": 5} if len(rule.space(params).sides) == 3 else {}
+    params, trace, own = rule.defaults, traced(rule, rule.defaults), list(shown_arrays(rule))
+    indices = [name for graph in trace.phases for _, _, name in graph.indices if name in own]
+    circular = [*indices, *(name for name in angles(trace) if name in own)]
+    others = [name for name in own if name not in ("position", rule.ids)]
+    color_by = next(iter([*circular, *others]), "position")
+    look: dict[str, Any] = {"color_by": color_by}
+    if rule.cls.look.get("color_by", color_by) in circular:
+        look["palette"] = "prism"
+    if not rule.has_particles:
+        look = {"palette": "lagoon"} | look
+    else:
+        look |= {"size": _usual_size(rule, params), "fade": 0.2}
+        look |= {"pitch": 65, "spin": 5} if len(rule.space(params).sides) == 3 else {}
     return look, tuple(dict.fromkeys([color_by, *own]))
 
 
@@ -151,14 +194,30 @@ def _usual_size(rule: Rule, params: RuleParams) -> float:
     return float(f"{min(0.3 * spacing, 1e9):.2g}")
 
 
-def angles(graph: Graph) -> list[str]:
-    """The arrays that `step` takes the sine or cosine of, or finds by `arctan2`."""
-    inside = [node.args[0] for node in graph.nodes if node.op in ("sin", "cos")]
-    found = [term.data for term in _terms(inside) if term.op in ("own", "other")]
-    found += [
-        n for n, node in graph.outputs.items() if any(t.op == "arctan2" for t in _terms([node]))
-    ]
-    return list(dict.fromkeys(found))
+@lru_cache(maxsize=64)
+def angles(trace: Trace) -> list[str]:
+    """The arrays that `step` takes the sine or cosine of, or finds by `arctan2`.
+
+    A term that is only added to an angle, such as a rate of turning, is none.
+    """
+    found: list[str] = []
+    for graph in trace.phases:
+        inside = [node.args[0] for node in graph.nodes if node.op in ("sin", "cos")]
+        added = {
+            term.data
+            for name, node in graph.outputs.items()
+            for term in _terms([node])
+            if term.op == "own"
+            and term.data != name
+            and any(t.data == name for t in _terms([node]))
+        }
+        found += [
+            t.data for t in _terms(inside) if t.op in ("own", "other") and t.data not in added
+        ]
+        found += [
+            n for n, node in graph.outputs.items() if any(t.op == "arctan2" for t in _terms([node]))
+        ]
+    return [name for name in dict.fromkeys(found) if isinstance(name, str) and not is_hidden(name)]
 
 
 def _terms(sums: list[Node]) -> list[Node]:
@@ -195,30 +254,56 @@ def _middle(points: np.ndarray, torus: tuple[float, ...] | None) -> np.ndarray:
     return np.angle(turns) / math.tau % 1 * torus
 
 
-def _range(rule: Rule, graph: Graph, name: str, world: Drawable) -> tuple[float, float]:
-    """Find the range of the colors from a sample, read seldom as that waits for the GPU."""
-    steps = world.steps if name in graph.outputs else 0
-    key = world.particle_count.bit_length(), steps.bit_length(), steps // STEPS_PER_SAMPLE
-    last = _samples.setdefault(world, {}).get(name)
-    if last is None or last.key != key:
-        low, high = _extent(_read(world.view(name)).astype(rule.arrays[name].dtype))
-        if last and max(abs(low - last.low), abs(high - last.high)) < KEPT_CHANGE * (high - low):
-            low, high = last.low, last.high
-        last = _samples[world][name] = _Sample(key, low, high)
-    return last.low, last.high
+def _sample(rule: Rule, trace: Trace, name: str, world: Drawable) -> _Sample:
+    """Find the range of an array's colors. It is read seldom, as that waits for the GPU."""
+    array, now = rule.arrays[name], world.steps
+    steps = now if name in trace.changed or rule.has_births else 0
+    count = 0 if array.domain is Domain.CELLS else world.particle_count
+    key = count.bit_length(), steps.bit_length(), steps // STEPS_PER_SAMPLE
+    sample = _samples.setdefault(world, {}).get(name)
+    if sample is None or sample.key != key:
+        values = _read(view := world.view(name))
+        if array.domain is Domain.CELLS:
+            values = (
+                values.reshape(array.width, -1).T
+                if isinstance(view, Column)
+                else values.reshape(-1, array.width)
+            )
+        ends = _extent(values.astype(array.dtype), is_field=array.domain is Domain.CELLS)
+        if sample and np.abs(np.subtract(ends, sample.ends)).max() < KEPT_CHANGE * (
+            ends[1] - ends[0]
+        ):
+            ends = sample.ends
+        shown, shown_at = (sample.shown, sample.shown_at) if sample else (ends, now)
+        sample = _Sample(key, ends, bool((values < 0).any()), shown, shown_at)
+    # From one frame to the next, the colors glide to a new range.
+    share = (now - sample.shown_at) / min(max(now / 4, 1), STEPS_PER_SAMPLE / 4)
+    low, high = sample.ends
+    if 0 <= share < 1 and array.dtype is np.float64 and now:
+        low, high = (
+            old + share * (new - old) for old, new in zip(sample.shown, sample.ends, strict=True)
+        )
+    _samples[world][name] = sample = sample._replace(shown=(low, high), shown_at=now)
+    return sample
 
 
-def _extent(values: np.ndarray) -> tuple[float, float]:
+def _extent(values: np.ndarray, *, is_field: bool) -> tuple[float, float]:
     is_whole = values.dtype.kind != "f" and values.shape[1] == 1
-    sizes = (
-        values[:, 0].astype(float)
-        if values.shape[1] == 1
-        else np.linalg.norm(values.astype(float), axis=1)
-    )
+    if values.shape[1] > 1:
+        is_mixture = is_field and not (values < 0).any()
+        values = values.ravel() if is_mixture else np.linalg.norm(values.astype(float), axis=1)
+    sizes = values.ravel().astype(float)
     if not len(sizes := sizes[np.isfinite(sizes)]):
         return 0.0, 1.0
     if is_whole:  # each in the middle of its share, as a palette's ends may match
         return float(sizes.min()) - 0.5, float(sizes.max()) + 0.5
+    if is_field:  # it may be nearly empty, and then its few cells are what there is to see
+        low, high = np.quantile(sizes, [0.002, 0.998]).tolist()
+        return (
+            (low, high)
+            if high > low
+            else (sizes.min(), max(sizes.max(), sizes.min() + (not np.ptp(sizes))))
+        )
     low, high = np.quantile(sizes, [0.02, 0.98]).tolist()
     margin = 0 if high - low > 1e-3 * abs(high) else abs(high) / 2 or 1  # all alike: the middle
     return low - margin, high + margin

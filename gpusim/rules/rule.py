@@ -2,80 +2,100 @@
 
 import inspect
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import FunctionType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from gpusim.model.arrays import Array, State, as_numbers, checked_arrays
-from gpusim.model.errors import GpusimError, ModelError, unknown
-from gpusim.rules.declaring import Fixed, ParticleModel, PerParticle, Role, Table
+from gpusim.model.arrays import ROW, Array, Domain
+from gpusim.model.boards import MAX_SIDE
+from gpusim.model.errors import GpusimError, unknown
+from gpusim.model.variation import SIDES
+from gpusim.rules.arguments import Here, Me, Near, Setting, Source, TableReader, World
+from gpusim.rules.declaring import Fixed, GridModel, Role, RuleClass
 from gpusim.rules.mistakes import SourceLine, mistake, place_in, place_of_attribute, reporting
-from gpusim.rules.parameters import BuiltIn, attributes_of, declared_by, table_shape, tables_of
-from gpusim.rules.particles import Me, Near, Source, TableReader
+from gpusim.rules.parameters import attributes_of, built_in_of, declared_by, table_shape
+from gpusim.rules.python_state import Reach
+from gpusim.rules.space import Grid, Space
 from gpusim.rules.values import Value, kind_of, vector
 
-STORED_TYPES: dict[str, type[np.generic]] = {"b": np.bool_, "i": np.int32, "f": np.float64}
 REFLECTED = "velocity", "direction", "heading"  # by a wall, along with the position
+MAX_CELLS = 2**26
+MAX_PHASES = 256
+TALLY = -1  # in place of a phase's number
+
+# What a step gives for its very end. These fields are never part of a state.
+DIES, SPLITS, CHILD = " dies", " splits", " child "
 
 RuleParams: TypeAlias = Any  # of the class that `params_class` makes
 StandIns: TypeAlias = Mapping[str, Any] | None  # by attribute: what replaces a parameter on `self`
+Count: TypeAlias = Callable[[], int]  # gives `self.count`
+Changes: TypeAlias = dict[Any, Any]  # values by the name of a field, or by a `Requirement`
 
 
-class Space(NamedTuple):
-    """The space in which a rule's particles live, under some parameters."""
-
-    sides: tuple[float, ...]
-    boundary: str  # wrap, open or walls
-    all_pairs: bool  # every particle senses every other
-    centered: bool  # the origin lies in the middle and y points up, in place of top left and down
-
-    @property
-    def torus(self) -> tuple[float, ...] | None:
-        return self.sides if self.boundary == "wrap" else None
-
-    @property
-    def corner(self) -> np.ndarray:
-        """The least coordinates within the sides."""
-        return np.multiply(self.sides, -0.5 if self.centered else 0)
+def first_draw(domain: Domain, phase: int) -> int:
+    """Number the first random number of a phase, so that no two phases share any."""
+    return 2**16 * (phase % (MAX_PHASES + 1) + (MAX_PHASES + 1) * (domain is Domain.CELLS))
 
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    cls: type[ParticleModel]
+    cls: type[RuleClass]
     place: SourceLine  # of the class
     arrays: Mapping[str, Array]  # `position` first, and the tables last
     defaults: RuleParams  # with which the arrays were found
 
-    @classmethod
-    def found(cls, model: type[ParticleModel], place: SourceLine, params: RuleParams) -> "Rule":
-        """Find a class's arrays by calling its `start` once."""
-        params, tables = params.model_copy(update={"count": params.count or 1}), tables_of(model)
-        bare, described = cls(model, place, tables, params), declared_by(model, PerParticle)
-        space = bare.space(params)
-        origin = "From the center, with y up" if space.centered else "From the top left corner"
-        arrays = {"position": Array(("count", len(space.sides)), np.float64, origin)}
-        for name, values in bare._own_start(params, np.random.default_rng(0), {}).items():
-            shape = ("count", *values.shape[1:])
-            arrays.setdefault(name, Array(shape, STORED_TYPES[kind_of(values.dtype)], name))
-        for name, description in described.items():
-            with reporting(place_of_attribute(place, name)):
-                if name not in arrays:
-                    raise GpusimError(f"start should return the array {name}")
-                array = arrays[name]
-                if description.period and (array.dtype is not np.float64 or name == "position"):
-                    raise GpusimError("only an array of floats, and not position, takes a period")
-            arrays[name] = Array(array.shape, array.dtype, **asdict(description))
-        return cls(
-            model, place, {n: a for n, a in arrays.items() if n not in tables} | tables, params
-        )
-
     @cached_property
     def tables(self) -> dict[str, Array]:
-        return {name: array for name, array in self.arrays.items() if array.table}
+        return self.arrays_of(Domain.TABLE)
+
+    def arrays_of(self, domain: Domain) -> dict[str, Array]:
+        return {name: array for name, array in self.arrays.items() if array.domain is domain}
+
+    def field(self, name: str) -> Array:
+        """Describe an array, or anything else that a step reads or gives by name."""
+        array = self.arrays.get(name.removeprefix(CHILD))
+        return array or Array(("count",), np.bool_ if name in (DIES, SPLITS) else np.int32, name)
+
+    @cached_property
+    def domain(self) -> Domain:
+        """What `start` and `step` are about."""
+        return Domain.CELLS if issubclass(self.cls, GridModel) else Domain.PARTICLES
+
+    @property
+    def has_particles(self) -> bool:
+        return self.domain is Domain.PARTICLES
+
+    @property
+    def has_cells(self) -> bool:
+        return not self.has_particles or hasattr(self.cls, "start_cells")
+
+    @cached_property
+    def stepped(self) -> list[Domain]:
+        """The domains that have a step, in their order."""
+        has_both = self.has_particles and self.has_cells and hasattr(self.cls, "step_cells")
+        return [self.domain, Domain.CELLS] if has_both else [self.domain]
+
+    def step_of(self, domain: Domain) -> Callable[..., Any]:
+        return getattr(self.cls, "step" if domain is self.domain else "step_cells")
+
+    @cached_property
+    def reach(self) -> Reach:
+        tally = [self.roles["tally"][0]] if "tally" in self.roles else []
+        return Reach(self.cls, [*map(self.step_of, self.stepped), *tally])
+
+    @cached_property
+    def has_births(self) -> bool:
+        """Whether particles may die or split, in any branch of the step."""
+        return self.has_particles and bool(self.reach.words & {"dies", "splits"} - {*self.arrays})
+
+    @cached_property
+    def ids(self) -> str:
+        """The name of the particles' ids, if they have any."""
+        return next((name for name, array in self.arrays.items() if array.unique), "")
 
     @cached_property
     def roles(self) -> dict[str, tuple[Callable[..., Any], Role]]:
@@ -89,18 +109,29 @@ class Rule:
         return attributes_of(self.cls)
 
     @cached_property
-    def _built_in_lines(self) -> dict[str, SourceLine]:
-        return {name: place_of_attribute(self.place, name) for name in BuiltIn.declared()}
-
-    @cached_property
     def is_centered(self) -> bool:
         return "origin" in declared_by(self.cls, Fixed)
 
-    def instance(self, params: RuleParams, tables: Mapping[str, Any]) -> Any:
-        """Make what `self` is: a new object for each call, so that nothing is kept on it."""
-        model = object.__new__(self.cls)
-        vars(model).update({self.attributes[name]: value for name, value in params}, **tables)
-        model.__init__()  # type: ignore[misc]
+    def instance(
+        self, params: RuleParams, given: Mapping[str, Any], count: Count | None = None
+    ) -> Any:
+        """Make what `self` is: a new object for each call, so that nothing is kept on it.
+
+        With `count`, that is the present number of particles, and sides follow the starting one.
+        """
+        if self.has_cells and not hasattr(self.cls, "shape"):
+            given = {"shape": self.space(params).cells.shape, **given}
+        if count is None or not self.has_particles:
+            return self.bare_instance(params, given)
+        sides = {side: getattr(self.bare_instance(params, {}), side) for side in self._derived}
+        return self.bare_instance(params, {**sides, "_count": count, **given}, self._running_class)
+
+    def bare_instance(
+        self, params: RuleParams, given: Mapping[str, Any], cls: type | None = None
+    ) -> Any:
+        model: Any = object.__new__(cls or self.cls)
+        vars(model).update({self.attributes[name]: value for name, value in params}, **given)
+        model.__init__()
         return model
 
     def call(self, role: str, params: RuleParams, tables: Mapping[str, Any], *given: Any) -> Any:
@@ -115,208 +146,251 @@ class Rule:
     def radius(self, params: RuleParams, state: Mapping[str, Any]) -> float | None:
         """How far a particle senses under the tables of `state`. None means all pairs."""
         tables = {name: state[name].astype(np.float64) for name in self.tables}
-        return self._built_in("radius", self.instance(params, tables))
+        return self.built_in("radius", self.bare_instance(params, tables))
+
+    def time_step(self, params: RuleParams) -> float:
+        fixed = getattr(self.cls, "dt", 1)
+        return getattr(params, "dt", fixed if isinstance(fixed, int | float) else 1)
 
     def periods(self, params: RuleParams) -> dict[str, Any]:
         """The arrays that wrap around, each with the value that it never reaches."""
-        torus = self.space(params).torus
+        torus = self.space(params).torus if self.has_particles else None
         own = {name: array.period for name, array in self.arrays.items() if array.period}
         return own | ({} if torus is None else {"position": torus})
 
-    def start(self, params: RuleParams, random: np.random.Generator, given: State) -> State:
-        if not params.count:
-            own = {name: np.empty(0) for name in self.arrays} | self._lone_tables(params, random)
-        else:
-            own = self._start_of_any_count(params, random, given)
-        if "position" not in own:
-            space = self.space(params)
-            shape = params.count, len(space.sides)
-            own["position"] = random.uniform(space.corner, space.corner + space.sides, shape)
-        if odd := own.keys() ^ self.arrays.keys():
-            place = place_in(self.cls.start, name := min(odd))
-            raise mistake(place, f"start gives {name!r} for some parameters only; always give it")
-        state: State = {}
-        for name, array in self.arrays.items():
-            try:
-                state |= checked_arrays({name: array}, {name: own[name]})
-            except GpusimError as cause:
-                raise mistake(place_in(self.cls.start, name), cause) from None
-        return state
+    def built_in(self, name: str, model: Any) -> Any:
+        """Read a built-in attribute, and check it unless it is a parameter."""
+        if self.attributes.get(name) == name:
+            return getattr(model, name)
+        with reporting(self._built_in_lines[name]):
+            return getattr(built_in_of(self.cls).parse({name: getattr(model, name)}), name)
 
-    def step(
-        self, params: RuleParams, source: Source, stand_ins: StandIns = None
-    ) -> dict[str, Value]:
-        """Run the user's `step` on the values of `source`."""
-        returned = self._for_each_particle(self.cls.step, params, source, stand_ins)
-        changes = {name: self._changed(name, value, source) for name, value in returned.items()}
-        space = self.space(params)
-        if space.boundary == "walls" and "position" in changes:
-            with np.errstate(all="ignore"):
-                changes |= self._reflected(changes, space.sides, source)
-        return changes
+    def arguments(
+        self, domain: Domain, params: RuleParams, source: Source
+    ) -> tuple[Any, list[Any]]:
+        """Make what a method for one particle or cell sees on `self`, and its other arguments."""
+        on_self: dict[str, Any] = {
+            name: TableReader(source, name, table_shape(array, params))
+            for name, array in self.tables.items()
+        }
+        if not hasattr(self.cls, "world"):
+            on_self["world"] = World(source)
+        numbered_by = self.ids if self.has_births else ROW
+        setting = Setting(source, self.arrays, self.space(params), domain, self.ids, numbered_by)
+        visitors = [] if domain is self.domain else [Here(setting)]
+        return on_self, [Me(setting), Near(setting), *visitors]
+
+    def phases(
+        self,
+        domain: Domain,
+        params: RuleParams,
+        source: Source,
+        count: Count,
+        stand_ins: StandIns = None,
+    ) -> Iterator[Changes]:
+        """Run a domain's step on the values of `source`, and give what each phase changes."""
+        method, given = self.step_of(domain), set[str]()
+        for returned in self._results(method, domain, 0, params, source, count, stand_ins):
+            changes = self._changes(returned, domain, params, source)
+            for mark in given & {DIES, SPLITS} & changes.keys():  # once is enough
+                changes[mark] |= source.read("own", mark)
+            given |= changes.keys()
+            yield changes | source.requirements
 
     def tally(
-        self, params: RuleParams, source: Source, stand_ins: StandIns = None
-    ) -> dict[str, Value]:
+        self, params: RuleParams, source: Source, count: Count, stand_ins: StandIns = None
+    ) -> dict[str, Any]:
         """Run the user's tally on the values of `source`."""
-        method, _ = self.roles["tally"]
-        terms = {}
-        for name, given in self._for_each_particle(method, params, source, stand_ins).items():
+        method, terms = self.roles["tally"][0], {}
+        results = self._results(method, self.domain, TALLY, params, source, count, stand_ins)
+        for name, given in next(results).items():
             with reporting(place_in(method, name)):
                 if (value := source.value(given)).width > 1:
                     raise GpusimError(f"{name} should be a number; tally each component by itself")
                 terms[name] = value.astype(int) if value.kind == "b" else value
         return terms
 
-    def particles(self, params: RuleParams, source: Source) -> tuple[Any, Me, Near]:
-        """Make the tables, `me` and `near` as a method for one particle sees them."""
-        readers = {
-            name: TableReader(source, name, table_shape(array, params))
-            for name, array in self.tables.items()
-        }
-        wraps = self.space(params).boundary == "wrap"
-        return readers, Me(source, self.arrays, wraps=wraps), Near(source, self.arrays, wraps=wraps)
+    def _results(
+        self,
+        method: Callable[..., Any],
+        domain: Domain,
+        number: int,
+        params: RuleParams,
+        source: Source,
+        count: Count,
+        stand_ins: StandIns,
+    ) -> Iterator[Mapping[str, Any]]:
+        """Give what a method yields or returns, with the phases numbered from `number` on."""
+        place, (on_self, arguments) = place_in(method), self.arguments(domain, params, source)
+        with reporting(place):
+            if self.has_births:
+                count = _no_plain_count
+            model = self.instance(params, {**on_self, **(stand_ins or {})}, count)
+            if domain is Domain.PARTICLES and "here" in inspect.signature(method).parameters:
+                raise GpusimError("only step_cells has here; a particle reads me.cell() and near")
+        held, results = dict(vars(model)), _yielded(method, model, *arguments)
+        while True:
+            source.begin_phase(domain, number)
+            source.requirements = {}
+            with reporting(place), np.errstate(all="ignore"):
+                if (result := next(results, _END)) is _END:
+                    return
+                require_dict(method.__name__, result)
+                if kept := [name for name, v in vars(model).items() if held.get(name) is not v]:
+                    raise GpusimError(f"step can't keep self.{kept[0]}; keep that in an array")
+                if (number := number + 1) > MAX_PHASES:
+                    raise GpusimError(f"a step has at most {MAX_PHASES} phases")
+            yield result
 
-    def _for_each_particle(
-        self, method: Callable[..., Any], params: RuleParams, source: Source, stand_ins: StandIns
-    ) -> Mapping[str, Any]:
-        tables, me, near = self.particles(params, source)
-        with reporting(place_in(method)), np.errstate(all="ignore"):
-            model = self.instance(params, {**tables, **(stand_ins or {})})
-            held = dict(vars(model))
-            returned = method(model, me, near)
-            require_dict(method.__name__, returned)
-            if kept := [name for name, value in vars(model).items() if held.get(name) is not value]:
-                raise GpusimError(f"step can't keep self.{kept[0]}; keep that in an array")
-        return returned
+    def _changes(
+        self, returned: Mapping[str, Any], domain: Domain, params: RuleParams, source: Source
+    ) -> Changes:
+        """Check what a phase gives, and let the walls reflect it."""
+        changes: Changes = {}
+        for name, given in returned.items():
+            try:
+                if name in self.arrays or domain is Domain.CELLS or not self.has_births:
+                    changes[name] = self._changed(name, given, domain, source)
+                elif name == "child":
+                    require_dict('"child"', given)
+                    child = self._changes(_without_marks(given), domain, params, source)
+                    changes |= {CHILD + own: value for own, value in child.items()}
+                elif name not in ("dies", "splits"):
+                    raise unknown(
+                        "array", name, [*self.arrays_of(domain), "dies", "splits", "child"]
+                    )
+                elif (mark := source.value(given)).kind == "b" and mark.width == 1:
+                    changes[DIES if name == "dies" else SPLITS] = mark
+                else:
+                    raise GpusimError(f"{name} should be true or false, such as me.energy < 0")
+            except GpusimError as cause:
+                raise mistake(place_in(self.step_of(domain), name), cause) from None
+        space = self.space(params)
+        if space.boundary == "walls" and "position" in changes:
+            with np.errstate(all="ignore"):
+                changes |= self._reflected(changes, space.sides, source)
+        return changes
 
-    def _changed(self, name: str, given: Any, source: Source) -> Value:
-        try:
-            if name in self.tables:
-                raise GpusimError(f"step can't change the Table {name}")
-            if name not in self.arrays:
-                raise GpusimError(f"{unknown('array', name, self.arrays)} (start makes new ones)")
-            value, array = source.value(given), self.arrays[name]
-            width, kind = width_of(array), kind_of(np.dtype(array.dtype))
-            if value.width != width:
-                raise GpusimError(
-                    f"{name} has the wrong shape: {_shape(value.width)} where "
-                    f"start made {_shape(width)}"
-                )
-            if "bif".index(value.kind) > "bif".index(kind):
-                held = {"b": "truth values", "i": "integers"}[kind]
-                raise GpusimError(
-                    f"{name} holds {held}; use .astype({'int' if kind == 'i' else 'bool'}) here, "
-                    "or start it with floats"
-                )
-        except GpusimError as cause:
-            raise mistake(place_in(self.cls.step, name), cause) from None
+    def _changed(self, name: str, given: Any, domain: Domain, source: Source) -> Value:
+        if name in self.tables:
+            raise GpusimError(f"step can't change the Table {name}")
+        if name not in self.arrays:
+            if name == "child" and domain is Domain.PARTICLES:
+                raise GpusimError('a child needs a parent: give "splits" too')
+            lack = unknown("array", name, self.arrays_of(domain))
+            raise GpusimError(f"{lack} (start makes new ones)")
+        value, array = source.value(given), self.arrays[name]
+        if array.domain is not domain:
+            owner, method = (
+                ("cells", "step_cells") if domain is self.domain else ("particles", "step")
+            )
+            raise GpusimError(f"{name} is an array of the {owner}, which only {method} changes")
+        if array.unique:
+            raise GpusimError(f"{name} lasts for life; keep another number in an array of your own")
+        kind = kind_of(np.dtype(array.dtype))
+        if value.width != array.width:
+            raise GpusimError(
+                f"{name} has the wrong shape: {_shape(value.width)} where "
+                f"start made {_shape(array.width)}"
+            )
+        if "bif".index(value.kind) > "bif".index(kind):
+            held = {"b": "truth values", "i": "integers"}[kind]
+            raise GpusimError(
+                f"{name} holds {held}; use .astype({'int' if kind == 'i' else 'bool'}) here, "
+                "or start it with floats"
+            )
         return value.converted(kind)
 
-    def _reflected(
-        self, changes: Mapping[str, Any], sides: tuple[float, ...], source: Source
-    ) -> dict[str, Any]:
+    def _reflected(self, changes: Changes, sides: tuple[float, ...], source: Source) -> Changes:
         """Fold the position into the box, and turn the motion at an odd number of bounces."""
         position, size = changes["position"], vector(*map(source.value, sides))
         folded = abs(position) % (size + size)
         turns: Any = (position < 0) ^ (folded > size)
         reflected = {"position": np.minimum(folded, size + size - folded)}
-        for name in REFLECTED:
-            if (
-                name not in self.arrays
-                or self.arrays[name].dtype is np.bool_
-                or name in self.tables
-            ):
+        for name, array in self.arrays_of(Domain.PARTICLES).items():
+            if name not in REFLECTED or array.dtype is np.bool_:
                 continue
-            value: Any = changes[name] if name in changes else source.own(name)
+            value: Any = changes[name] if name in changes else source.read("own", name)
             if value.width == len(sides):
                 reflected[name] = np.where(turns, -value, value)
             elif value.width == 1 and value.kind == "f" and name != "velocity":  # an angle
-                value = np.where(turns.x, (self.arrays[name].period or math.tau) / 2 - value, value)
+                value = np.where(turns.x, (array.period or math.tau) / 2 - value, value)
                 reflected[name] = np.where(turns.y, -value, value)
         return reflected
 
-    def _built_in(self, name: str, model: Any) -> Any:
-        """Read a built-in attribute, and check it unless it is a parameter."""
-        if self.attributes.get(name) == name:
-            return getattr(model, name)
-        with reporting(self._built_in_lines[name]):
-            return getattr(BuiltIn.parse({name: getattr(model, name)}), name)
+    @cached_property
+    def _built_in_lines(self) -> dict[str, SourceLine]:
+        names = built_in_of(self.cls).declared()
+        return {name: place_of_attribute(self.place, name) for name in names}
 
-    def _start_of_any_count(
-        self, params: RuleParams, random: np.random.Generator, given: State
-    ) -> State:
-        try:
-            return self._own_start(params, random, given)
-        except ModelError:
-            if "position" not in given:
-                raise
-        # The particles are the user's own, and their number may not suit the class's start.
-        usual = params.model_copy(update={"count": self.defaults.count})
-        own = self._own_start(usual, random, given)
-        rows = random.integers(usual.count, size=params.count)
-        return {
-            name: values if name in self.tables else values[rows] for name, values in own.items()
-        }
+    @cached_property
+    def _derived(self) -> list[str]:
+        return [side for side in SIDES if side in declared_by(self.cls, property)]
 
-    def _lone_tables(self, params: RuleParams, random: np.random.Generator) -> State:
-        """Make the tables of a world with no particles."""
-        if not any(table.from_start for table in declared_by(self.cls, Table).values()):
-            return self._drawn_tables(params, random)
-        own = self._own_start(params.model_copy(update={"count": 1}), random, {})
-        return {name: own[name] for name in self.tables}
+    @cached_property
+    def _running_class(self) -> type:
+        """The class with plain attributes for its derived sides, and a count that is asked for."""
+        members = dict.fromkeys(self._derived) | {"count": property(lambda model: model._count())}
+        return type(self.cls.__name__, (self.cls,), members)
 
-    def _drawn_tables(self, params: RuleParams, random: np.random.Generator) -> State:
-        return {
-            name: random.uniform(table.least, table.most, table_shape(self.arrays[name], params))
-            if table.values is None
-            else table.values.copy()
-            for name, table in declared_by(self.cls, Table).items()
-            if not table.from_start
-        }
 
-    def _own_start(self, params: RuleParams, random: np.random.Generator, given: State) -> State:
-        """Give the tables, and what the class's `start` returns."""
-        arrays, start = self._drawn_tables(params, random), self.cls.start
-        takes_given = "given" in inspect.signature(start).parameters
-        with reporting(place_in(start)):
-            tables = {name: given.get(name, drawn).copy() for name, drawn in arrays.items()}
-            optional = (
-                {"given": {name: v.copy() for name, v in given.items()}} if takes_given else {}
-            )
-            found = self.instance(params, tables).start(random, **optional)
-            require_dict("start", found)
-            if missing := self.tables.keys() - arrays.keys() - found.keys():
-                raise GpusimError(f"start should return the Table {min(missing)}")
-        shape = params.count, len(self.space(params).sides)
-        for name, values in found.items():
-            try:
-                numbers = as_numbers(name, values)
-                arrays[name] = numbers if name in self.tables else _rows(name, numbers, *shape)
-            except GpusimError as cause:
-                raise mistake(place_in(start, name), cause) from None
-        return arrays
+_END: Any = object()
+
+
+def _yielded(method: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+    """Give what a method yields, and then what it returns."""
+    if not inspect.isgenerator(found := method(*arguments)):
+        yield found
+    elif (last := (yield from found)) is not None:
+        yield last
+
+
+def _no_plain_count() -> int:
+    raise GpusimError("births and deaths change the count; use self.world.count in a step")
+
+
+def _without_marks(child: Mapping[str, Any]) -> Mapping[str, Any]:
+    if marks := child.keys() & {"dies", "splits", "child"}:
+        raise GpusimError(f'a child takes values of arrays, and no "{min(marks)}"')
+    return child
 
 
 @lru_cache(maxsize=4096)
 def _space(rule: Rule, params: RuleParams) -> Space:
-    model = rule.instance(params, {})
-    width, height, depth, boundary = (
-        rule._built_in(name, model) for name in ("width", "height", "depth", "boundary")
-    )
+    model = rule.bare_instance(params, {})
+    width, height, boundary = (rule.built_in(n, model) for n in ("width", "height", "boundary"))
+    kind = boundary if boundary in ("wrap", "open") else "walls"
+    if not rule.has_particles:
+        grid = _grid((width, height), 1.0, rule.built_in("radius", model), kind)
+        return Space((width, height), kind, False, False, grid)
+    depth = rule.built_in("depth", model)
     sides = (width, height, depth) if depth else (width, height)
     tables = {name: np.ones(table_shape(array, params)) for name, array in rule.tables.items()}
     with reporting(rule.place):
         if rule.is_centered and (model.origin != "center" or boundary != "open"):
             raise GpusimError('origin can only be Fixed("center"), with boundary = Fixed("open")')
-        if "position" in rule.arrays and rule.arrays["position"].shape[1] != len(sides):
+        if "position" in rule.arrays and rule.arrays["position"].width != len(sides):
             raise GpusimError("depth should be a parameter, or else always 0 or always above 0")
-    kind = boundary if boundary in ("wrap", "open") else "walls"
-    return Space(sides, kind, rule.radius(params, tables) is None, rule.is_centered)
+        if rule.has_cells and (depth or rule.is_centered):
+            raise GpusimError("cells lie under a flat world whose origin is at the top left")
+    space = Space(sides, kind, rule.radius(params, tables) is None, rule.is_centered)
+    if not rule.has_cells:
+        return space
+    size, radius = (rule.built_in(name, model) for name in ("cell_size", "cell_radius"))
+    return space._replace(grid=_grid(sides, size, radius, kind))
 
 
-def width_of(array: Array) -> int:
-    return int(array.shape[1]) if len(array.shape) > 1 else 1
+def _grid(sides: tuple[float, ...], size: float, radius: float, boundary: str) -> Grid:
+    columns, rows = (round(side / size) for side in sides)
+    for name, side, cells in zip(SIDES, sides, (columns, rows), strict=False):
+        if not math.isclose(cells * size, side, rel_tol=1e-9):
+            raise GpusimError(f"{name} = {side:g} is no multiple of cell_size = {size:g}")
+    if max(columns, rows) > MAX_SIDE or columns * rows > MAX_CELLS:
+        raise GpusimError(
+            f"a grid of {columns:,} x {rows:,} is past the limit of {MAX_SIDE:,} cells a side "
+            f"and {MAX_CELLS:,} in all"
+        )
+    return Grid((rows, columns), size, radius, boundary == "wrap")
 
 
 def require_dict(method: str, found: Any) -> None:
@@ -325,18 +399,6 @@ def require_dict(method: str, found: Any) -> None:
     for name in found:
         if not (isinstance(name, str) and name and name == name.strip()):
             raise GpusimError(f"{method} returns {name!r}; names are text with no space at an end")
-
-
-def _rows(name: str, values: np.ndarray, count: int, axes: int) -> np.ndarray:
-    """Check an array of the start. One number stands for every particle."""
-    values = np.full(count, values) if values.ndim == 0 else values
-    shapes = [(count, axes)] if name == "position" else [(count,), (count, 2), (count, 3)]
-    if values.shape not in shapes:
-        raise GpusimError(
-            f"{name} has the shape {values.shape}; with a row for each of self.count particles it "
-            f"should be {' or '.join(map(str, shapes))}"
-        )
-    return values
 
 
 def _shape(width: int) -> str:

@@ -1,6 +1,7 @@
 """A rule's brush and inspector: its own, or else those that suit any rule."""
 
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,17 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.model.arrays import State, checked_arrays
-from gpusim.model.edits import Add, Erase, Push, Stroke
+from gpusim.model.arrays import LARGEST, Domain, State, checked_arrays, is_hidden
+from gpusim.model.boards import cells_along
+from gpusim.model.edits import Add, Erase, Fill, Push, StateEdit, Stroke
+from gpusim.model.ink import Ink
 from gpusim.model.interaction import Brush, Circle, Inspection, Inspector, Line
 from gpusim.model.model import Clock
 from gpusim.model.params import Param, Params
 from gpusim.model.text import counted
+from gpusim.rules import starting
+from gpusim.rules.graph import Graph
 from gpusim.rules.mistakes import mistake, place_in, user_place
+from gpusim.rules.numbers import Numbers
 from gpusim.rules.parameters import settings_class
-from gpusim.rules.reference import Numbers, ParticleBatch, batches
+from gpusim.rules.reference import Batch, Phase, count_of
 from gpusim.rules.rule import Rule, RuleParams
+from gpusim.rules.tracing import traced
 
+PARTICLES = "particles"  # for a brush that could paint cells
+MAX_MARKED_CELLS = 2000
 MAX_MARKED = 200  # neighbors that the inspector circles
 MAX_LISTED = 12  # sums that it lists
 SAMPLED = 1000  # particles of a start, among which the brush picks
@@ -32,34 +41,104 @@ class BrushSettings(Params):
 
 
 def brush_of(rule: Rule) -> Brush:
-    if "brush" not in rule.roles:
+    if "brush" in rule.roles:
+        _, role = rule.roles["brush"]
+        return Brush(role.help, settings_class(role.settings), partial(_stroke, rule), role.aimed)
+    if not rule.has_cells:
         help = "Drag to add particles; with Shift, to remove them"
         return Brush(help, BrushSettings, partial(_stroke, rule))
-    _, role = rule.roles["brush"]
-    return Brush(role.help, settings_class(role.settings), partial(_stroke, rule), role.aimed)
+    name, (erased, painted) = _shown_cells(rule), _paint_values(rule, rule.defaults)
+    choices = [*rule.arrays_of(Domain.CELLS), *([PARTICLES] if rule.has_particles else [])]
+    slider = min(erased, painted), max(erased, painted) + (erased == painted)
+    settings = {
+        "paint": Param(
+            name, meaning="What the brush changes", choices=tuple(dict.fromkeys(choices))
+        ),
+        "value": Param(painted, -LARGEST, LARGEST, "What a drag gives the cells", slider=slider),
+        "erased": Param(erased, -LARGEST, LARGEST, "What they get with Shift", slider=slider),
+    }
+    declared = BrushSettings.declared()
+    settings |= {n: declared[n] for n in ("spread", "particles")[: 1 + rule.has_particles]}
+    settings["spread"] = replace(settings["spread"], default=0.015)
+    help = "Drag to paint cells; with Shift, to erase them"
+    return Brush(help, settings_class(settings), partial(_stroke, rule))
 
 
 def inspector_of(rule: Rule) -> Inspector:
+    one = "particle" if rule.has_particles else "cell"
+    inspector = Inspector(
+        f"Click a {one} to see its values and its neighbors", partial(_explain, rule)
+    )
+    if not rule.has_particles:
+        inspector = replace(inspector, places=_cell_centers, identities=_cell_numbers)
+    elif rule.has_births and rule.ids == "id":
+        inspector = replace(inspector, identities=operator.itemgetter("id"))
     if "inspector" not in rule.roles:
-        return Inspector(
-            "Click a particle to see its values and its neighbors", partial(_explain, rule)
-        )
+        return inspector
     _, role = rule.roles["inspector"]
-    return Inspector(role.help, partial(_explain, rule), editable=tuple(role.choices))
+    return replace(inspector, help=role.help, editable=tuple(role.choices))
 
 
-def _stroke(rule: Rule, params: RuleParams, settings: Any, stroke: Stroke) -> Add | Erase | Push:
+def cells_from_ink(rule: Rule, params: RuleParams, ink: Ink) -> State:
+    """Paint a picture's ink onto the array that is shown, as large as it fits."""
+    from PIL import Image
+
+    name, (rows, columns) = _shown_cells(rule), rule.space(params).cells.shape
+    scale, shares = min(rows / len(ink), columns / ink.shape[1]), np.zeros((rows, columns))
+    height, width = (max(int(side * scale), 1) for side in ink.shape)
+    fitted = Image.fromarray(ink).resize((width, height), Image.Resampling.BILINEAR)
+    shares[(rows - height) // 2 :, (columns - width) // 2 :][:height, :width] = np.asarray(fitted)
+    array, (erased, painted) = rule.arrays[name], _paint_values(rule, params)
+    values = erased + (painted - erased) * (shares if array.dtype is np.float64 else shares >= 0.5)
+    return {name: values if array.width == 1 else np.repeat(values[..., None], array.width, -1)}
+
+
+def _shown_cells(rule: Rule) -> str:
+    named = rule.cls.look.get("cells_by" if rule.has_particles else "color_by", "")
+    return named if named in rule.arrays else next(iter(rule.arrays_of(Domain.CELLS)))
+
+
+def _paint_values(rule: Rule, params: RuleParams) -> tuple[float, float]:
+    """Give the values at the two ends of the shown array's colors, or else of its start."""
+    array = rule.arrays[name := _shown_cells(rule)]
+    ends = rule.cls.look.get("cell_range" if rule.has_particles else "color_range")
+    if ends is None:
+        values = starting.start(rule, params, np.random.default_rng(0), {})[name]
+        ends = min(values.min(), 0), values.max() if values.max() > 0 else 1
+    low, high = np.clip(np.array(ends, float), *array.limits).tolist()
+    return (
+        (low, high)
+        if array.dtype is np.float64
+        else (float(math.ceil(low)), float(math.floor(high)))
+    )
+
+
+def _stroke(rule: Rule, params: RuleParams, settings: Any, stroke: Stroke) -> StateEdit:
     """Give the edit that a stroke makes. On a torus, it reaches across the edges."""
-    if "brush" not in rule.roles:
-        edit: Any = _add_blob(rule, params, settings, stroke)
-    elif not isinstance(
-        edit := rule.call("brush", params, {}, stroke, settings), Add | Erase | Push
-    ):
-        raise mistake(place_in(rule.roles["brush"][0]), "a brush returns an Add, Erase or Push")
-    if isinstance(edit, Push) and "velocity" not in rule.arrays:
-        raise mistake(place_in(rule.roles["brush"][0]), "a Push needs an array named velocity")
+    if "brush" in rule.roles:
+        edit: Any = rule.call("brush", params, {}, stroke, settings)
+        place = place_in(rule.roles["brush"][0])
+        if not isinstance(edit, Add | Erase | Push):
+            raise mistake(place, "a brush returns an Add, Erase or Push")
+        if isinstance(edit, Push) and "velocity" not in rule.arrays:
+            raise mistake(place, "a Push needs an array named velocity")
+    elif getattr(settings, "paint", None) in rule.arrays_of(Domain.CELLS):
+        return _paint(rule, params, settings, stroke)
+    else:
+        edit = _add_blob(rule, params, settings, stroke)
     torus = rule.space(params).torus
     return edit if isinstance(edit, Add) or torus is None else replace(edit, torus=torus[:2])
+
+
+def _paint(rule: Rule, params: RuleParams, settings: Any, stroke: Stroke) -> Fill:
+    """Fill the cells whose centers lie near a stroke's line."""
+    grid = rule.space(params).cells
+    sides, reach = np.array(grid.shape[::-1]), max(settings.spread * max(grid.shape), 0.5)
+    start, end = (np.floor(point[:2] / grid.size) for point in (stroke.start, stroke.end))
+    low, high = (-sides, 2 * sides) if grid.wraps else (0, sides)
+    cells = cells_along(start, end, reach, low, high) % sides
+    value = settings.erased if stroke.inverted else settings.value
+    return Fill(settings.paint, value, np.unique(cells[:, 1] * sides[0] + cells[:, 0]))
 
 
 def _add_blob(
@@ -74,43 +153,60 @@ def _add_blob(
     offset = random.normal(0, reach / 2, (settings.particles, axes))
     position = stroke.end[:axes] + offset
     few = params.model_copy(update={"count": min(params.count or SAMPLED, SAMPLED)})
-    start = rule.start(few, random, {"position": position})
+    start = starting.started_particles(rule, few, random, {"position": position})
     rows = random.integers(few.count, size=len(position))
+    numbering = {name for name, step in starting.made_from_rows(rule, params).items() if step}
+    copied = start.keys() - rule.tables.keys() - numbering - {rule.ids}
     return Add(
-        {name: start[name][rows] for name in start if name not in rule.tables}
-        | {"position": position}
+        {name: start[name][rows] for name in start if name in copied} | {"position": position}
     )
 
 
-class _NotingBatch(ParticleBatch):
+def _cell_centers(state: State) -> np.ndarray:
+    rows, columns = next(values for values in state.values()).shape[:2]
+    return np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1).reshape(-1, 2) + 0.5
+
+
+def _cell_numbers(state: State) -> np.ndarray:
+    return np.arange(math.prod(next(iter(state.values())).shape[:2]))
+
+
+class _NotingBatch(Batch):
     """Keeps the result of each reduction, under the line that asked for it."""
 
     noted: dict[str, None]
 
-    def reduce(self, how: str, value: Any) -> Numbers:
-        result = super().reduce(how, value)
-        self.noted[f"line {user_place().line}: {how} = {_text(result.data[0])}"] = None
+    def reduce(self, over: str, how: str, value: Any) -> Numbers:
+        result = super().reduce(over, how, value)
+        if len(result.data):
+            self.noted[f"line {user_place().line}: {how} = {_text(result.data[0])}"] = None
         return result
 
 
 def _explain(rule: Rule, params: RuleParams, held: State, picked: Sequence[int]) -> Inspection:
-    state, row = checked_arrays(rule.arrays, held), picked[0]
-    ((rows, pairs),) = batches(rule, params, state, np.array([row]))
-    batch = _NotingBatch(state, Clock(0, 0), rows, pairs)
+    """Explain the first phase, since only that one begins with this state."""
+    state, row = starting.validate_state(rule, params, checked_arrays(rule.arrays, held)), picked[0]
+    graphs = traced(rule, params, count_of(state)).phases
+    is_first = graphs and (graphs[0].domain, graphs[0].number) == (rule.domain, 0)
+    phase = Phase(
+        rule, params, graphs[0] if is_first else Graph({}, rule.domain), state, Clock(0, 0)
+    )
+    (found,) = phase.batches(np.array([row]), listed=True)
+    batch = _NotingBatch(phase, found.rows, found.near)
     batch.noted = {}
     if "inspector" not in rule.roles:
-        batch.stepped(rule, params)
-        return _usual_inspection(rule, params, batch)
-    tables, me, near = rule.particles(params, batch)
-    if not isinstance(found := rule.call("inspector", params, tables, me, near, row), Inspection):
+        if is_first:
+            batch.results()
+        return (_of_particle if rule.has_particles else _of_cell)(phase, batch)
+    on_self, (me, near) = rule.arguments(rule.domain, params, batch)
+    if not isinstance(told := rule.call("inspector", params, on_self, me, near, row), Inspection):
         raise mistake(place_in(rule.roles["inspector"][0]), "an inspector returns an Inspection")
-    return found
+    return told
 
 
-def _usual_inspection(rule: Rule, params: RuleParams, batch: _NotingBatch) -> Inspection:
-    state, (row,), pairs = batch.state, batch.rows, batch.pairs
-    radius, sides = rule.radius(params, state), rule.space(params).sides
-    here, shapes = state["position"][row], list[Line | Circle]()
+def _of_particle(phase: Phase, batch: _NotingBatch) -> Inspection:
+    (row,), pairs, radius, sides = batch.rows, batch.near, phase.radius, phase.space.sides
+    here, shapes = phase.state["position"][row], list[Line | Circle]()
     reach = min(radius or math.inf, max(sides) / 2)
     if radius is not None:
         turn = np.linspace(0, math.tau, 65)
@@ -122,8 +218,28 @@ def _usual_inspection(rule: Rule, params: RuleParams, batch: _NotingBatch) -> In
         ]
     shapes.append(Circle(here, reach / (12 if radius else 60), "second"))
     lines = [f"particle {row:,}, with {counted(len(pairs.other), 'neighbor')}"]
-    lines += [f"{name} = {_text(state[name][row])}" for name in state if name not in rule.tables]
+    lines += _values(phase, Domain.PARTICLES, row)
+    if (grid := phase.space.grid) is not None:
+        cell = int(grid.cells_under(here[None])[0])
+        lines += [f"under it, {line}" for line in _values(phase, Domain.CELLS, cell)]
     return Inspection(here, shapes, "\n".join([*lines, *list(batch.noted)[:MAX_LISTED]]))
+
+
+def _of_cell(phase: Phase, batch: _NotingBatch) -> Inspection:
+    (number,), offsets = batch.rows, batch.near.offset
+    row, column = divmod(int(number), phase.space.cells.shape[1])
+    here, reach = np.array([column, row]) + 0.5, np.abs(offsets).max(initial=0) + 0.5
+    square = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
+    shapes: list[Line | Circle] = [Line(here + square / 2, "second"), Line(here + reach * square)]
+    shapes += [Circle(here + offset, 0.2, "first") for offset in offsets[:MAX_MARKED_CELLS]]
+    lines = [f"cell in row {row:,} and column {column:,}, with {counted(len(offsets), 'neighbor')}"]
+    lines += _values(phase, Domain.CELLS, number)
+    return Inspection(here, shapes, "\n".join([*lines, *list(batch.noted)[:MAX_LISTED]]))
+
+
+def _values(phase: Phase, domain: Domain, row: int) -> list[str]:
+    names = (name for name in phase.rule.arrays_of(domain) if not is_hidden(name))
+    return [f"{name} = {_text(phase.flat(name)[row])}" for name in names]
 
 
 def _text(values: Any) -> str:

@@ -1,4 +1,4 @@
-"""Calling `step` with values that record what is done to them."""
+"""Calling a rule's methods with values that record what is done to them."""
 
 from __future__ import annotations
 
@@ -10,86 +10,133 @@ from typing import Any
 
 import numpy as np
 
+from gpusim.model.arrays import Domain
 from gpusim.model.errors import GpusimError
-from gpusim.rules.functions import COMPOSED, FOR_INTEGERS, FOR_TRUTH_VALUES, ON_VECTORS, PRIMITIVE
-from gpusim.rules.graph import Graph, Node, needed_for
+from gpusim.rules.arguments import INTEGERS
+from gpusim.rules.graph import LEAF_SCOPES, NEAR, Graph, Node, Requirement, Trace, needed_for
 from gpusim.rules.mistakes import SourceLine, frames_to_user, mistake, place_in
-from gpusim.rules.particles import INTEGERS
-from gpusim.rules.rule import Rule, RuleParams, width_of
-from gpusim.rules.values import Value, kind_of, scalar_type, unsupported
+from gpusim.rules.python_state import random_state
+from gpusim.rules.rule import TALLY, Rule, RuleParams, first_draw
+from gpusim.rules.traced import Recorder, Traced
+from gpusim.rules.values import Value, kind_of
 
 MAX_NODES = 20_000  # a driver takes minutes to compile more
-MAX_SHARED = 256  # traces of one method that are kept
-NO_TALLY = Graph({})
+MAX_SHARED = 256  # traces of one rule that are kept
+REPEATS = 32  # of a trace whose code may make a generator with no seed
+OWN_RANDOM = "use me.random() or me.normal()"
 
 
-def traced(rule: Rule, params: RuleParams) -> Graph:
-    """Record a step, or give an earlier record that holds for these parameters too."""
-    return _shared_trace(rule, params, "step")
+def traced(rule: Rule, params: RuleParams, count: int | None = None) -> Trace:
+    """Record a step, or give an earlier record that holds for these parameters too.
 
-
-def traced_tally(rule: Rule, params: RuleParams) -> Graph:
-    """Record the tally, which has no outputs if the rule has none."""
-    return _shared_trace(rule, params, "tally") if "tally" in rule.roles else NO_TALLY
+    `count` is the present number of particles, if that is not the parameter's.
+    """
+    trace = _shared_trace(rule, params, None)
+    if trace.reads_count and count not in (None, params.count):
+        return _shared_trace(rule, params, count)
+    return trace
 
 
 def new_trace(
-    rule: Rule, params: RuleParams, method: str = "step", unread: Iterable[str] = ()
-) -> Graph:
-    """Record `step` or the tally. The parameters in `unread` may only meet particles' values.
+    rule: Rule, params: RuleParams, count: int | None = None, unread: Iterable[str] = ()
+) -> Trace:
+    """Record the step and the tally. The parameters in `unread` may only meet particles' values.
 
     The others are plain numbers. What is computed from them enters the graph as a uniform, so the
     kernel stays the same.
     """
-    tracer, stand_ins = Tracer(rule, params), {rule.attributes[n]: _Unread(n) for n in unread}
-    if method == "step":
-        return tracer.graph(rule.step(params, tracer, stand_ins), rule.cls.step)
-    return tracer.graph(rule.tally(params, tracer, stand_ins), rule.roles["tally"][0])
+    tracer, reads = Tracer(rule, params), list[int]()
+
+    def read_count() -> int:
+        reads.append(params.count if count is None else count)
+        return reads[-1]
+
+    stand_ins = {rule.attributes[name]: _Unread(name) for name in unread}
+    phases = [
+        tracer.graph(changes, rule.step_of(domain))
+        for domain in rule.stepped
+        for changes in rule.phases(domain, params, tracer, read_count, stand_ins)
+    ]
+    tally = Graph({}, rule.domain, TALLY)
+    if "tally" in rule.roles:
+        terms = rule.tally(params, tracer, read_count, stand_ins)
+        tally = tracer.graph(terms, rule.roles["tally"][0])
+    return Trace(tuple(graph for graph in phases if graph.outputs), tally, bool(reads))
 
 
 @lru_cache(maxsize=2 * MAX_SHARED)
-def _shared_trace(rule: Rule, params: RuleParams, method: str) -> Graph:
+def _shared_trace(rule: Rule, params: RuleParams, count: int | None) -> Trace:
     """Find or make a trace. A slider or a sweep needs no new one for a float that isn't read."""
-    read, graphs = _traces_of(rule, method)
+    read, traces = _traces_of(rule)
     declared = params.declared()
     floats = {n for n, value in params if type(value) is float and not declared[n].restarts}
 
     def key() -> Hashable:
         """Give all that the trace depends on, as far as `read` knows by now."""
-        return rule.space(params), *(None if n in floats - read else (v,) for n, v in params)
+        return count, rule.space(params), *(None if n in floats - read else (v,) for n, v in params)
 
-    if (known := graphs.get(key())) is not None:
+    if (known := traces.get(key())) is not None:
         return known
-    graph = new_trace(rule, params, method)
+    trace = repeatable_trace(rule, params, count)
     while unread := floats - read:
         try:
-            general = new_trace(rule, params, method, unread)
+            general = new_trace(rule, params, count, unread)
         except _NumberNeeded as need:
             read.add(need.name)
         except GpusimError:
             read |= unread
         else:
-            if _outline(general) == _outline(graph):  # else it has asked for a parameter's type
-                graph = general
+            if _operations(general) == _operations(
+                trace
+            ):  # else it has asked for a parameter's type
+                trace = general
                 break
             read |= unread
-    if len(graphs) >= MAX_SHARED:
-        graphs.clear()
-    graphs[key()] = graph
-    return graph
+    if len(traces) >= MAX_SHARED:
+        traces.clear()
+    traces[key()] = trace
+    return trace
 
 
 @lru_cache(maxsize=32)
-def _traces_of(rule: Rule, method: str) -> tuple[set[str], dict[Hashable, Graph]]:
-    """Keep the parameters that a method was seen to read as numbers, and its traces so far."""
+def _traces_of(rule: Rule) -> tuple[set[str], dict[Hashable, Trace]]:
+    """Keep the parameters that a rule was seen to read as numbers, and its traces so far."""
     return set(), {}
 
 
-def _outline(graph: Graph) -> list[Any]:
+def _operations(trace: Trace) -> list[Any]:
     return [
         node.name if node.op in ("parameter", "uniform") else (node.op, node.kind, repr(node.data))
-        for node in graph.nodes
+        for node in trace.nodes
     ]
+
+
+def repeatable_trace(rule: Rule, params: RuleParams, count: int | None = None) -> Trace:
+    """Trace a rule, and refuse it if Python's own state could make another call differ."""
+    reach, generators = rule.reach, random_state()
+    reach.require_unchanged()
+    trace = new_trace(rule, params, count)
+    if random_state() != generators or reach.has_drawn():
+        place = reach.line_naming("random", *reach.generators) or rule.place
+        raise mistake(place, f"this draws one number for all, and only once; {OWN_RANDOM}")
+    reach.require_unchanged()
+    for _ in range(REPEATS if reach.may_draw_unseeded else reach.has_objects):
+        _require_same(rule, trace, new_trace(rule, params, count))
+    return trace
+
+
+def _require_same(rule: Rule, first: Trace, second: Trace) -> None:
+    for graph, again in zip(first.graphs, second.graphs, strict=False):
+        method = rule.step_of(graph.domain)
+        for one, other in zip(graph.nodes, again.nodes, strict=False):
+            if (one.op, repr(one.data)) != (other.op, repr(other.data)):
+                # A constant that is returned as it is was recorded after `step` had ended.
+                stored = [n for n, node in graph.outputs.items() if one in (node, *node.args)]
+                returned = place_in(method, *stored[:1])
+                raise mistake(
+                    one.place if one.place.file == returned.file else returned,
+                    f"this gives a new number at each call, the same for all; {OWN_RANDOM}",
+                )
 
 
 class _NumberNeeded(BaseException):
@@ -116,56 +163,50 @@ class _Unread:
     __bool__ = __float__ = __int__ = __round__ = __hash__ = __repr__ = __format__ = _used
 
 
-def require_repeatable(rule: Rule, params: RuleParams) -> None:
-    first, second = (new_trace(rule, params) for _ in range(2))
-    for one, other in zip(first.nodes, second.nodes, strict=False):
-        if (one.op, repr(one.data)) != (other.op, repr(other.data)):
-            # A constant that is returned as it is was recorded after `step` had ended.
-            stored = [n for n, node in first.outputs.items() if one in (node, *node.args)]
-            returned = place_in(rule.cls.step, *stored[:1])
-            raise mistake(
-                one.place if one.place.file == returned.file else returned,
-                "this gives another number at each call, and the same one to all particles; "
-                "use me.random() or me.normal()",
-            )
-
-
-def _source(leaf: Node) -> str:
-    names = {"offset": "near.offset or near.distance", "pair_random": "near.random()"}
-    return names.get(leaf.op, f"near.{leaf.data}")
-
-
-class Tracer:
+class Tracer(Recorder):
     """The `Source` of a trace."""
 
     def __init__(self, rule: Rule, params: RuleParams) -> None:
+        super().__init__()
         self._rule, self._params = rule, params
-        self._nodes: dict[object, Node] = {}
-        self._draws = 0
         self._frames: dict[FrameType, None] = {}  # of the user's functions, for their variables
+        self.requirements: dict[Requirement, Value] = {}
+        self.begin_phase(rule.domain, 0)
 
-    def own(self, name: str) -> Traced:
-        return self._array("own", name)
+    def begin_phase(self, domain: Domain, number: int) -> None:
+        self._domain, self._number, self._draws = domain, number, first_draw(domain, number)
+        self._nodes, self._first_index = {}, self._count
 
-    def other(self, name: str) -> Traced:
-        return self._array("other", name)
+    def read(self, whose: str, name: str) -> Traced:
+        array = self._rule.field(name)
+        return self.node(whose, [], kind_of(np.dtype(array.dtype)), array.width, name)
 
     def offset(self) -> Traced:
         return self.node("offset", [], "f", len(self._rule.space(self._params).sides))
 
-    def random(self) -> Traced:
-        self._draws += 1
-        return self.node("random", [], "f", 1, self._draws - 1)
+    def cell(self, name: str, number: Any) -> Traced:
+        array = self._rule.arrays[name]
+        return self.node("cell", [number], kind_of(np.dtype(array.dtype)), array.width, name)
 
-    def pair_random(self) -> Traced:
+    def random(self, numbers: Sequence[Any]) -> tuple[Traced, Traced, Traced]:
         self._draws += 1
-        return self.node("pair_random", [], "f", 1, self._draws - 1)
+        whole, first, later = (
+            self.node("random", numbers, "f", 1, (self._draws - 1, bits))
+            for bits in ("all", "first", "later")
+        )
+        return whole, first, later
 
-    def reduce(self, how: str, value: Any) -> Traced:
-        return self.node(how, [value], value.kind, value.width)
+    def turn(self, number: Any) -> Traced:
+        return self.node("turn", [number], "i", 1, first_draw(self._domain, self._number))
+
+    def clock(self, what: str) -> Traced:
+        return self.node("clock", [], "f" if what == "time" else "i", 1, what)
 
     def bounded_sum(self, value: Any, most: Any) -> Traced:
-        return self.node("bounded_sum", [value, most], "f", value.width)
+        return self.node("bounded_sum", [value, most], "f", value.width, NEAR)
+
+    def pick(self, over: str, value: Any, score: Any, where: Any) -> Traced:
+        return self.node("pick", [value, score, where], value.kind, value.width, over)
 
     def extreme(self, table: str, how: str) -> Traced:
         return self.node("extreme", [], "f", 1, (table, how))
@@ -175,6 +216,7 @@ class Tracer:
 
     def value(self, given: Any) -> Traced:
         if isinstance(given, Traced):
+            self._require_fresh(given.node)
             return given
         if isinstance(given, _Unread):
             parameter = self.node("parameter", [], "f", 1, given.name)
@@ -193,157 +235,54 @@ class Tracer:
         if kind == "i" and not INTEGERS.min <= number <= INTEGERS.max:
             raise GpusimError(f"{number} is too large for a 32-bit integer; write {number}.0")
         names = [name for name, value in self._params if value is given]
-        if not (names and kind == "f") and _is_written_out(number):
-            return self.node("literal", [], kind, 1, number)
+        if not (names and (kind == "f" or number < 0)) and _is_written_out(number):
+            return self.literal(number)
         uniform = self.node("uniform", [], kind, 1, number, key=names[0] if names else object())
         uniform.node.name = names[0] if names else ""
         return uniform
 
-    def pack(self, components: Sequence[Traced]) -> Traced:
-        if any(component.width > 1 for component in components):
-            raise GpusimError("a vector is made of numbers; take .x and .y of another vector")
-        kind = _widest(components)
-        return self.node(
-            "pack", [part.converted(kind) for part in components], kind, len(components)
-        )
-
-    def node(
-        self,
-        op: str,
-        args: Sequence[Traced],
-        kind: str,
-        width: int,
-        data: Any = None,
-        key: object = None,
-    ) -> Traced:
-        """The same operation on the same arguments is recorded once."""
-        inputs = tuple(arg.node for arg in args)
-        key = op, inputs, kind, width, repr(data), key
-        if key not in self._nodes:
-            if len(self._nodes) >= MAX_NODES:
-                raise GpusimError(f"step has over {MAX_NODES:,} operations; shorten its loops")
-            frame = frames_to_user()[-1]
-            self._frames[frame] = None
-            place = SourceLine(frame.f_code.co_filename, frame.f_lineno)
-            self._nodes[key] = Node(op, inputs, kind, width, data, place, len(self._nodes))
-        return Traced(self, self._nodes[key])
-
-    def graph(self, outputs: Mapping[str, Any], method: Callable[..., Any]) -> Graph:
-        """End the trace of a method, given what it returned."""
+    def graph(self, outputs: Mapping[Any, Any], method: Callable[..., Any]) -> Graph:
+        """End the trace of a phase or a tally, given what the method gave."""
         for frame in self._frames:
             for name, value in frame.f_locals.items():
                 if isinstance(value, Traced) and not value.node.name:
                     value.node.name = name
         self._frames.clear()
         for name, value in outputs.items():
-            if value.node.per_neighbor:
-                place, source = place_in(method, name), needed_for([value.node], in_loop=True)
+            if group := value.node.scope:
+                place = place_in(method, name)
+                nodes = needed_for([value.node], lambda node: bool(node.scope))
+                leaf = next(node for node in nodes if node.op in LEAF_SCOPES)
                 raise mistake(
                     value.node.place if value.node.args else place,
-                    f"{name} (line {place.line}) has a value for each neighbor, from "
-                    f"{_source(source[0])}; reduce that with "
-                    "near.sum(...), near.min(...) or near.max(...)",
+                    f"{name.strip()} (line {place.line}) has a value for each "
+                    f"{'neighbor' if group == NEAR else 'particle'}, from {_described(leaf)}; "
+                    f"reduce that with {group}.sum(...), {group}.min(...) or {group}.max(...)",
                 )
-        return Graph({name: value.node for name, value in outputs.items()})
+        nodes_by_name = {name: value.node for name, value in outputs.items()}
+        return Graph(nodes_by_name, self._domain, self._number)
 
-    def _array(self, op: str, name: str) -> Traced:
-        array = self._rule.arrays[name]
-        return self.node(op, [], kind_of(np.dtype(array.dtype)), width_of(array), name)
+    def _place_of_new_node(self, args: Sequence[Node]) -> SourceLine:
+        if self._count >= MAX_NODES:
+            raise GpusimError(f"step has over {MAX_NODES:,} operations; shorten its loops")
+        for arg in args:
+            self._require_fresh(arg)
+        frame = frames_to_user()[-1]
+        self._frames[frame] = None
+        return SourceLine(frame.f_code.co_filename, frame.f_lineno)
 
-
-class Traced(Value):
-    def __init__(self, tracer: Tracer, node: Node) -> None:
-        self.tracer, self.node, self.kind, self.width = tracer, node, node.kind, node.width
-        self.per_neighbor = node.per_neighbor
-
-    def __repr__(self) -> str:
-        return "<a value of every particle>"
-
-    def ufunc(self, function: np.ufunc, inputs: Sequence[Any]) -> Any:
-        name, values = function.__name__, list(map(self.tracer.value, inputs))
-        if name not in PRIMITIVE and name not in COMPOSED:
-            raise unsupported(f"np.{name}")
-        if name.startswith("bitwise") and _widest(values) == "f":
+    def _require_fresh(self, node: Node) -> None:
+        if node.index < self._first_index and node.inputs - {"clock"}:
             raise GpusimError(
-                "&, | and ^ take no floats; put comparisons in brackets, as in (a > 0) & (b < 1), "
-                "and write a power as a**2"
+                f"{node.name or 'this value'} comes from line {node.place.line}, before a yield; "
+                "compute it again here, or yield it as an array that start makes"
             )
-        types = function.resolve_dtypes((*(np.dtype(scalar_type(v.kind)) for v in values), None))
-        *kinds, result = map(kind_of, types)
-        values = [value.converted(kind) for value, kind in zip(values, kinds, strict=True)]
-        special = {"b": FOR_TRUTH_VALUES, "i": FOR_INTEGERS}.get(kinds[0], {})
-        if (composed := special.get(name) or COMPOSED.get(name)) is not None:
-            return composed(*values)
-        return self.primitive(name, values, result)
-
-    def primitive(self, op: str, values: Sequence[Traced], kind: str) -> Traced:
-        width = _common_width(values)
-        if width == 1 or (op in ON_VECTORS and kind == "f"):
-            return self.tracer.node(op, values, kind, width)
-        return self._by_component(lambda *parts: self.primitive(op, parts, kind), values)
-
-    def function(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
-        values = list(map(self.tracer.value, arguments))
-        if function is np.stack:
-            return self.tracer.pack(values)
-        if function is np.where:
-            return self._where(*values)
-        if function is np.linalg.norm:
-            vector = values[0].converted("f")
-            return abs(vector) if vector.width == 1 else np.sqrt(vector.dot(vector))
-        a, b = values
-        if a.width != b.width or a.width == 1:
-            raise GpusimError(f"np.{function.__name__} takes two vectors of one length")
-        if function is np.cross:
-            turn = a.x * b.y - a.y * b.x
-            return (
-                turn
-                if a.width == 2
-                else self.tracer.value([a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, turn])
-            )
-        if _widest(values) != "f":
-            first, *others = a * b
-            return sum(others, first)
-        return self.tracer.node("dot", [a.converted("f"), b.converted("f")], "f", 1)
-
-    def component(self, index: int) -> Traced:
-        if self.node.op == "pack":
-            return Traced(self.tracer, self.node.args[index])
-        return self.tracer.node("component", [self], self.kind, 1, index)
-
-    def converted(self, kind: str) -> Traced:
-        if kind == self.kind:
-            return self
-        if self.node.op == "literal":
-            return self.tracer.node(
-                "literal", [], kind, 1, scalar_type(kind)(self.node.data).item()
-            )
-        return self.tracer.node("convert", [self], kind, self.width)
-
-    def _where(self, condition: Traced, *choices: Traced) -> Traced:
-        if condition.width > 1:
-            return self._by_component(self._where, [condition, *choices])
-        kind, width = _widest(choices), _common_width(choices)
-        converted = [condition.converted("b"), *(choice.converted(kind) for choice in choices)]
-        return self.tracer.node("where", converted, kind, width)
-
-    def _by_component(self, function: Callable[..., Traced], values: Sequence[Traced]) -> Traced:
-        return self.tracer.pack(
-            [
-                function(*(value.component(axis) if value.width > 1 else value for value in values))
-                for axis in range(_common_width(values))
-            ]
-        )
 
 
-def _widest(values: Sequence[Traced]) -> str:
-    return max((value.kind for value in values), key="bif".index)
-
-
-def _common_width(values: Sequence[Traced]) -> int:
-    if len(widths := {value.width for value in values} - {1}) > 1:
-        raise GpusimError("the shapes differ: a vector of 2 meets a vector of 3")
-    return max(widths, default=1)
+def _described(leaf: Node) -> str:
+    if leaf.op == "offset":
+        return "near.offset or near.distance"
+    return f"{leaf.scope}.{'random()' if leaf.data.startswith(' ') else leaf.data}"
 
 
 def _is_written_out(number: float) -> bool:

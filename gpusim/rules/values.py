@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
@@ -14,6 +15,20 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from gpusim.model.errors import GpusimError
 
 UNCHANGING = "a value can't be changed; make a new one, as with vector(0, value.y) or np.where"
+# Functions that the language lacks, with the nearest that it has.
+NEAREST = {
+    **dict.fromkeys(("fmax", "fmin", "amax", "amin"), "np.maximum and np.minimum are"),
+    **dict.fromkeys(("argmin", "argmax"), "near.pick(value, least=score) finds a neighbor"),
+    **dict.fromkeys(("median", "average", "std", "var", "nanmean"), "near.mean is"),
+    **dict.fromkeys(("count_nonzero", "nansum", "cumsum"), "near.sum is"),
+    **dict.fromkeys(("interp", "piecewise", "choose", "digitize"), "np.select and a Table are"),
+    **dict.fromkeys(("roll", "convolve", "gradient", "diff"), "near has a cell's neighbors"),
+    **dict.fromkeys(("concatenate", "hstack", "column_stack"), "vector(x, y) makes a vector"),
+    **dict.fromkeys(("arcsinh", "arccosh", "arctanh", "logaddexp"), "write it with np.log"),
+    "nan_to_num": "use np.where(np.isnan(x), 0, x)",
+    "isclose": "use abs(a - b) < tolerance",
+    "angle": "use np.arctan2(y, x)",
+}
 _SCALAR_TYPES = {"b": np.bool_, "i": np.int64, "f": np.float64}
 
 
@@ -22,7 +37,8 @@ class Value(NDArrayOperatorsMixin, ABC):
 
     kind: str
     width: int  # 1 for a number
-    per_neighbor: bool
+    scope: str  # `near` or `here` if it has a value for each of those
+    source: Any  # that it came from
 
     # Like Python's own numbers, values never change: `x += y` makes a new one.
     def _new_value(self, other: Any) -> Any:
@@ -44,6 +60,9 @@ class Value(NDArrayOperatorsMixin, ABC):
     @abstractmethod
     def converted(self, kind: str) -> Value: ...
 
+    @abstractmethod
+    def rounded(self, decimals: int) -> Value: ...
+
     @property
     def x(self) -> Value:
         return self[0]
@@ -57,10 +76,15 @@ class Value(NDArrayOperatorsMixin, ABC):
         return self[2]
 
     def astype(self, dtype: Any) -> Value:
-        return self.converted(kind_of(np.dtype(dtype)))
+        wanted = np.dtype(dtype)
+        if wanted.kind == "u" or (wanted.kind in "if" and wanted.itemsize < 4):
+            raise GpusimError(
+                f"values have no type {wanted}; use int or float, and % or np.clip for its range"
+            )
+        return self.converted(kind_of(wanted))
 
-    def clip(self, least: Any = None, most: Any = None) -> Value:
-        return _clip(self, least, most)
+    def clip(self, min: Any = None, max: Any = None) -> Value:
+        return _clip(self, min, max)
 
     def dot(self, other: Any) -> Value:
         return _dot(self, other)
@@ -73,7 +97,7 @@ class Value(NDArrayOperatorsMixin, ABC):
         return self
 
     def round(self, decimals: int = 0) -> Value:
-        return _round(self, decimals)
+        return self.rounded(operator.index(decimals))
 
     def __setitem__(self, *_: Any) -> NoReturn:
         raise GpusimError(UNCHANGING)
@@ -132,7 +156,7 @@ class Value(NDArrayOperatorsMixin, ABC):
         return self.function(function, given)
 
     def __round__(self, decimals: int | None = None) -> Value:
-        return _round(self).astype(int) if decimals is None else _round(self, decimals)
+        return self.round().astype(int) if decimals is None else self.round(decimals)
 
     def __bool__(self) -> NoReturn:
         raise GpusimError(
@@ -163,6 +187,8 @@ class Value(NDArrayOperatorsMixin, ABC):
             raise AttributeError(name)
         if name in _OVER_COMPONENTS:
             return partial(_over_components, name, self)
+        if name in NEAREST:
+            raise unsupported(name)
         raise GpusimError(f"a value has no {name!r}; it has .x, .y, .z, .astype, .clip and .dot")
 
 
@@ -187,10 +213,9 @@ def scalar_type(kind: str) -> type[np.generic]:
 
 
 def unsupported(name: str, how: str = "") -> GpusimError:
-    return GpusimError(
-        f"{name} {how}is not supported in step; write it with operators and functions such as "
-        "np.where, np.exp and np.dot"
-    )
+    usual = "write it with operators and functions such as np.where, np.exp and np.dot"
+    advice = NEAREST.get(name.removeprefix("np."), usual)
+    return GpusimError(f"{name} {how}is not supported in step; {advice}")
 
 
 def _dot(a: Any, b: Any) -> Any:
@@ -204,7 +229,7 @@ def _dot(a: Any, b: Any) -> Any:
 
 def _over_components(name: str, a: Value, axis: int | None = None) -> Any:
     """Reduce a vector's components. For a neighbor's, only `axis=-1` shows that these are meant."""
-    if a.width == 1 or axis not in (-1, None) or (a.per_neighbor and axis is None):
+    if a.width == 1 or axis not in (-1, None) or (a.scope and axis is None):
         raise GpusimError(
             f"write near.{name}(value) for the {name} over the neighbors; np.{name}(value, "
             "axis=-1) goes over the components of a vector"
@@ -225,20 +250,23 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
     return a
 
 
-def _round(a: Any, decimals: int = 0) -> Any:
-    if a.kind != "f":
-        return a
-    return np.rint(a * 10.0**decimals) / 10.0**decimals if decimals else np.rint(a)
+def _stack(arrays: Sequence[Any], axis: int = 0) -> Any:
+    if axis not in (0, 1, -1):
+        raise unsupported("np.stack", "with these arguments ")
+    return vector(*arrays)
 
 
 def _select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> Any:
     for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
+        if getattr(condition, "kind", "b") != "b":
+            raise GpusimError("np.select takes conditions that are true or false, such as x > 0")
         default = np.where(condition, choice, default)
     return default
 
 
 def _full_like(a: Value, fill_value: Any, dtype: Any = None) -> Any:
-    return a.function(np.where, [True, fill_value, a]).astype(dtype or scalar_type(a.kind))
+    filled = a.function(np.where, [True, fill_value, a.converted("b")])
+    return filled.astype(dtype or scalar_type(a.kind))
 
 
 _ARGUMENTS: dict[Any, int] = {np.where: 3, np.cross: 2, np.linalg.norm: 1}
@@ -252,14 +280,14 @@ _OVER_COMPONENTS: dict[str, Any] = {
 }
 _COMPOSED: dict[Any, Callable[..., Any]] = {
     np.clip: _clip,
-    np.round: _round,
-    np.around: _round,
+    **dict.fromkeys((np.round, np.around), lambda a, decimals=0: a.round(decimals)),
     np.select: _select,
     np.full_like: _full_like,
     np.zeros_like: lambda a, dtype=None: _full_like(a, 0, dtype),
     np.ones_like: lambda a, dtype=None: _full_like(a, 1, dtype),
     np.copy: lambda a: a,
+    np.astype: lambda x, dtype: x.astype(dtype),
     np.dot: _dot,
-    np.stack: lambda arrays, axis=0: vector(*arrays),
+    np.stack: _stack,
     **{getattr(np, name): partial(_over_components, name) for name in _OVER_COMPONENTS},
 }

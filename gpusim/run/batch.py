@@ -11,7 +11,7 @@ from gpusim.gpu.stepper import GpuStepper
 from gpusim.model.arrays import SavedState, State, in_declared_types
 from gpusim.model.errors import StepError
 from gpusim.model.look import Look
-from gpusim.model.model import Baseline, Clock, Drawable, Measures, Review, Stepper, Watch
+from gpusim.model.model import Baseline, Clock, Drawable, Epoch, Measures, Review, Stepper, Watch
 from gpusim.model.picture import Picture
 from gpusim.model.preset import Preset
 from gpusim.model.work import Work
@@ -28,6 +28,7 @@ class Start(NamedTuple):
     state: State
     steps: int = 0
     baseline: Measures | None = None  # of its model's watch, if it has been measured
+    epoch: Epoch = Epoch()
 
 
 def batch_key(backend: Backend, start: Start) -> Hashable | None:
@@ -36,7 +37,7 @@ def batch_key(backend: Backend, start: Start) -> Hashable | None:
     if backend.gpu is None or model.steps_on_cpu(start.preset.params, start.state):
         return None
     key = model.gpu.batch_key(backend.gpu.profile, start.preset.params, start.state)
-    return None if key is None else (model, start.steps, key)
+    return None if key is None else (model, start.steps, start.epoch, key)
 
 
 class Batch:
@@ -101,7 +102,7 @@ class Batch:
             if isinstance(run, Start) and run.preset.model.watch
         }
         firsts = (yield from self.measure()) if watched else []
-        for index, (preset, state, steps, baseline) in watched.items():
+        for index, (preset, state, steps, baseline, _) in watched.items():
             first = firsts[index]
             assert isinstance(first, Review)
             known = Baseline(baseline or first.measures)
@@ -152,12 +153,16 @@ class Batch:
         if isinstance(first := runs[0], Run):
             return first
         if len(runs) == 1:
-            return self.backend.stepper(first.preset, first.state, first.steps)
+            stepper = self.backend.stepper(first.preset, first.state, first.steps)
+            stepper.epoch = first.epoch
+            return stepper
         model, starts = first.preset.model, [run for run in runs if isinstance(run, Start)]
         assert self.backend.gpu is not None
         worlds = [World(start.preset.params, start.preset.seed) for start in starts]
         states = [in_declared_types(model.arrays, start.state) for start in starts]
-        return GpuStepper(self.backend.gpu, model, worlds, states, first.steps)
+        stepper = GpuStepper(self.backend.gpu, model, worlds, states, first.steps)
+        stepper.epoch = first.epoch
+        return stepper
 
 
 def _stepper_of(group: Stepper | Run) -> Stepper:

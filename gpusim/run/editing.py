@@ -1,5 +1,6 @@
 """The one place where edits are checked and applied, on either backend."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -7,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpusim.cpu.edits import edited
-from gpusim.model.arrays import State, as_numbers, axis_lengths, checked_arrays
-from gpusim.model.edits import Add, Assign, Edit, Remove, Set, StateEdit, Stroke
+from gpusim.model.arrays import NEXT_ID, State, as_numbers, axis_lengths, checked_arrays
+from gpusim.model.edits import Add, Assign, Edit, Fill, Remove, Set, StateEdit, Stroke
 from gpusim.model.errors import GpusimError, about
 from gpusim.model.given_state import (
     chosen_params,
@@ -115,6 +116,13 @@ def _checked_edit(preset: Preset, stepper: Stepper, edit: StateEdit) -> StateEdi
     if isinstance(edit, Assign):
         (row,) = _checked_rows([edit.row], stepper.particle_count)
         return Assign(int(row), _one_row(preset.model, edit.arrays))
+    if isinstance(edit, Fill):
+        if ((edit.cells < 0) | (edit.cells >= math.prod(stepper.board_shape))).any():
+            raise GpusimError("a cell lies off the grid")
+        one = replace(preset.model.arrays[edit.array], shape=())
+        value = checked_arrays({edit.array: one}, {edit.array: edit.value})[edit.array]
+        value = value % one.period if one.period else value
+        return replace(edit, value=float(value)) if len(edit.cells) else None
     return edit
 
 
@@ -149,20 +157,20 @@ def _completed(preset: Preset, stepper: Stepper, edit: Add) -> Add | None:
     if axis in params.declared():
         with about(f"adding {count:,}"):
             params.with_values({axis: stepper.particle_count + count})
-        params = params.with_values({axis: count})
-    for name, array in model.particle_arrays.items():
+    arrays = {n: a for n, a in model.arrays.items() if n in model.particle_arrays or a.unique}
+    for name, array in arrays.items():
         if array.unique and name not in given:
             first = max(stepper.largest(name) + 1, len(names_of(params)))  # no name is inherited
+            first = max(first, stepper.largest(NEXT_ID)) if NEXT_ID in model.arrays else first
             given |= checked_arrays(model.arrays, {name: first + np.arange(count)})
-    if len(given) < len(model.particle_arrays):
-        random = np.random.default_rng([preset.seed, stepper.steps, stepper.particle_count])
-        given = model.start(params, random, given) | given
-    return Add({name: given[name] for name in model.particle_arrays}, edit.where_room, edit.names)
+    if len(given) < len(arrays):
+        given = model.new_particles(params, stepper, given, preset.seed)
+    return Add({name: given[name] for name in arrays}, edit.where_room, edit.names)
 
 
 def _as_rows(model: Model[Any], arrays: Any) -> dict[str, Any]:
     """A single particle as one row, and a value that all share in every row."""
-    declared = model.particle_arrays
+    declared = {n: a for n, a in model.arrays.items() if n in model.particle_arrays or a.unique}
     misplaced = {n: "in sim.set(state=...)" for n in model.arrays if n not in declared}
     named = known_keys(arrays, declared, "array", misplaced)
     values = {name: as_numbers(name, given) for name, given in named.items()}

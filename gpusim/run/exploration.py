@@ -184,9 +184,9 @@ class Exploration:
 
 
 def is_dead(model: Model[Any], state: State, frame: Frame) -> bool:
-    """Whether no cell lives, or nearly all particles have merged or left the view."""
+    """Whether all cells are alike, or nearly all particles have merged or left the view."""
     if not model.particle_arrays:
-        return not any(state[name].any() for name in model.cell_arrays)
+        return not any(np.ptp(1.0 * state[name]) for name in model.cell_arrays)
     offsets = np.abs(state["position"][:, :2] - frame.center[:2])
     in_view = (offsets <= 2 * max(frame.half_size)).all(axis=1)
     return bool(in_view.sum() < max(IN_VIEW * len(in_view), 2))
@@ -195,7 +195,8 @@ def is_dead(model: Model[Any], state: State, frame: Frame) -> bool:
 def is_frozen(model: Model[Any], before: State, now: State, frame: Frame) -> bool:
     if not model.particle_arrays:
         return all(
-            (now[n] != before[n]).sum() <= STILL_CELLS * now[n].sum() for n in model.cell_arrays
+            (~np.isclose(now[n], before[n])).sum() <= STILL_CELLS * np.count_nonzero(now[n])
+            for n in model.cell_arrays
         )
     if before["position"].shape != now["position"].shape:
         return False

@@ -64,11 +64,14 @@ def _if_accepted(preset: Preset, overrides: Mapping[str, Any]) -> Preset:
 
 
 def _carried_over(new: Preset, state: State) -> State:
-    """The particles' arrays that the new model can hold, and its own start for the rest."""
+    """The arrays that the new model can hold, and its own start for the rest."""
     model = new.model
     kept = {name: new.state[name] for name in new.state if new.model.arrays[name].table}
-    for name in model.particle_arrays.keys() & state.keys():
+    for name in (n for n in model.arrays.keys() & state.keys() if not model.arrays[n].table):
         with suppress(GpusimError):
             kept |= checked_arrays(model.arrays, {name: state[name]})
-    params = new.params.model_copy(update={"count": len(state["position"])})
-    return model.start(params, np.random.default_rng(new.seed), kept) | kept
+    count = {"count": len(state["position"])} if "position" in state else {}
+    started = model.start(
+        new.params.model_copy(update=count), np.random.default_rng(new.seed), kept
+    )
+    return started | {n: v for n, v in kept.items() if v.shape == started.get(n, v).shape}

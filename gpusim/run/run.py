@@ -5,18 +5,19 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, Self
 
 from gpusim.cpu.stepper import ReferenceStepper
 from gpusim.files.snapshot import SavedRun
 from gpusim.gpu.stepper import GpuStepper
-from gpusim.model.arrays import SavedState, State
+from gpusim.model.arrays import SavedState, State, in_declared_types
 from gpusim.model.edits import Edit, Remove, Set, StateEdit
 from gpusim.model.errors import GpusimError, RunError, StepError, warn
 from gpusim.model.given_state import chosen_params, suited_params
 from gpusim.model.history import LOOK_KINDS, Checkpoint, History, HistoryPoint, LastEdit
 from gpusim.model.keyframes import by_section, section_of
-from gpusim.model.model import Clock, Measures, Stepper, Watch, endless
+from gpusim.model.model import Clock, Difference, Measures, Stepper, Watch, endless
 from gpusim.model.params import whole_number
 from gpusim.model.picture import Picture
 from gpusim.model.preset import Preset
@@ -84,6 +85,8 @@ class Run:
         `first` is the state of `preset.at_start()`, if that is at hand.
         """
         preset = preset.at_start()
+        if backend.gpu is not None:
+            preset.model.gpu.require_fit(backend.gpu, preset.params)
         run = cls(backend, preset, preset.first_state() if first is None else first, 0)
         run.history.seeded = True
         return run
@@ -122,7 +125,7 @@ class Run:
 
     @property
     def clock(self) -> Clock:
-        return Clock(self.preset.seed, self.stepper.steps)
+        return Clock(self.preset.seed, self.stepper.steps, self.time)
 
     @property
     def tables(self) -> State:
@@ -182,11 +185,47 @@ class Run:
         self.finish_step().check()
         return self.stepper
 
+    def read(self) -> State:
+        """Read every array, the hidden ones too, in its declared type. This waits for the GPU."""
+        with self.backend.active():
+            return in_declared_types(self.preset.model.arrays, self.checked_stepper().read())
+
+    def checked_step(
+        self, arrived: Callable[[Picture], None] | None = None
+    ) -> Work[Callable[[], Difference] | None]:
+        """Take one step, and give the function that holds it to the reference.
+
+        There is none if growth has ended.
+        """
+        before, clock, model, params = (
+            self.read(),
+            self.clock,
+            self.preset.model,
+            self.preset.params,
+        )
+        stepper, between, after = self.stepper, list[State](), list[State]()
+
+        def keep(picture: Picture) -> None:
+            after.append(self.stepper.read())  # before the edits of that step
+            if arrived is not None:
+                arrived(picture)
+
+        stepper.phase_states = between
+        try:
+            yield from self.stepping(1, keep)
+            self.stepper.check()
+        finally:
+            stepper.phase_states = None
+        if not after or self.stepper.steps == clock.steps:
+            return None
+        return partial(model.difference, params, before, after[0], clock, *between)
+
     def stepping(self, count: int, arrived: Callable[[Picture], None] | None = None) -> Work[None]:
         """Take steps in slices, without waiting to learn of a blow-up.
 
         `arrived` gets the picture of the last step, before the edits that were made there.
         """
+        self.preset.model.require_same_code()
         yield from self.stepper.resume()
         self._catch_up()
         if not self.backend.threaded:  # a window waits for its steps while it draws
@@ -384,7 +423,7 @@ class Run:
             self._count_from(self.last_edit.renewed(earlier, self.stepper.steps))
 
     def _count_from(self, last_edit: LastEdit) -> None:
-        self.last_edit = last_edit
+        self.last_edit, self.stepper.epoch = last_edit, last_edit.epoch
         self._watch = self.backend.watch(self.preset, last_edit.baseline, self.stepper.steps)
 
     def _catch_up(self) -> None:

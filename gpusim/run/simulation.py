@@ -123,10 +123,10 @@ class Simulation:
             finish(self.run.reviewing(MIN_STEPS_PER_REVIEW))
         for values in state.values():
             values.flags.writeable = False
-        return state
+        return self._preset.model.for_users(self.params, state)
 
     def table(self) -> dict[str, NDArray[Any]]:
-        """The particles as columns, for `pandas.DataFrame`. For a board, the live cells."""
+        """The particles as columns, for `pandas.DataFrame`. For a grid, its cells."""
         return columns_of(self._preset.model, self.params, self.state)
 
     def orbits(self, primary: int | str | None = None) -> dict[str, NDArray[Any]]:

@@ -5,13 +5,12 @@ import reprlib
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from gpusim.files.table import plain_text
-from gpusim.model.arrays import State, checked_arrays, in_declared_types
+from gpusim.model.arrays import State
 from gpusim.model.boards import aligned
 from gpusim.model.errors import GpusimError, StepError
 from gpusim.model.history import History, HistoryPoint
@@ -29,6 +28,7 @@ NUDGE, CPU = "nudge", "cpu"
 Kind: TypeAlias = str | Mapping[str, Any]  # one of those two, or a parameter and its value
 
 MAX_SAMPLES = 1200  # of each plot; beyond it, they are thinned
+DIFFERENT = 1e-5  # of the largest value, by which two cells have to differ
 TIME_SHARE = 0.1  # the most that the distance may take of a window's time
 
 
@@ -122,28 +122,15 @@ class Twin:
         self, count: int, arrived: Callable[[Picture], None] | None = None
     ) -> Work[None]:
         """Step the leader. Beside the reference, each step is also checked as `compare` does."""
-        leader, model = self.leader, self.leader.run.preset.model
+        run = self.leader.run
         if self.kind != CPU or not count:
-            yield from leader.run.stepping(count, arrived)
+            yield from run.stepping(count, arrived)
             return
-        after: list[State] = []
-        compute = in_thread if leader.run.backend.threaded else in_one_slice
-
-        def keep(is_last: bool, picture: Picture) -> None:
-            after.append(leader.run.stepper.read())  # before the edits of that step
-            if is_last and arrived is not None:
-                arrived(picture)
-
+        compute = in_thread if run.backend.threaded else in_one_slice
         for left in range(count, 0, -1):
-            before, params, clock = leader.state, leader.params, leader.run.clock
-            yield from leader.run.stepping(1, partial(keep, left == 1))
-            leader.step(0)  # this raises if it blew up
-            if not after or leader.steps == clock.steps:  # growth has ended
+            if (check := (yield from run.checked_step(arrived if left == 1 else None))) is None:
                 return
-            held = checked_arrays(model.arrays, before)
-            check = partial(model.difference, params, held, after.pop(), clock)
-            difference = yield from compute(check)
-            _add(self.errors, clock.steps + 1, difference.ratio)
+            _add(self.errors, run.stepper.steps, (yield from compute(check)).ratio)
 
     def measure_distance(self) -> None:
         """Sample the distance between the runs; in a window, only as often as it can afford."""
@@ -193,7 +180,7 @@ class Twin:
             ("CPU" if self.leader.run.on_cpu else "GPU", "CPU reference"),
         )
         preset, backend = leader.run.preset.with_overrides(params=self._params), leader.run.backend
-        state = in_declared_types(preset.model.arrays, leader.state)
+        state = leader.run.read()
         if self.kind == NUDGE:
             state, told = nudged(preset.model, state, leader.run.picture().frame)
             self._captions = "as it is", told
@@ -201,7 +188,8 @@ class Twin:
             backend = Backend(None, backend.device_index, backend.threaded)
         else:
             state = preset.state_with_edits(state, {})  # it may wrap, under another boundary
-        run = Run(backend, preset, state, leader.steps)
+        last_edit = leader.run.last_edit.renewed(leader.run.preset, leader.steps)
+        run = Run(backend, preset, state, leader.steps, None, last_edit)
         run.trails = RunTrails(leader.run.trails.arrays(leader.steps), leader.steps)
         return run
 
@@ -250,6 +238,15 @@ def nudged(model: Model[Any], state: State, frame: Frame) -> tuple[State, str]:
 
     It is the one nearest to the middle or, in a growing cluster, the newest.
     """
+    if not (model.particle_arrays or model.is_binary_board):
+        values = state[model.board].copy()
+        middle, low, high = tuple(np.array(values.shape[:2]) // 2), values.min(), values.max()
+        if values.dtype.kind == "f":
+            size = model.nudge * 10.0 ** math.floor(math.log10(high - low or 1))
+            values[middle] += np.where(values[middle] > (low + high) / 2, -size, size)
+            return state | {model.board: values}, f"one cell changed by {size:g}"
+        values[middle] = np.where(values[middle] == high, low if low < high else not high, high)
+        return state | {model.board: values}, "one cell flipped"
     if not model.particle_arrays:
         board = state[model.board]
         middle, live = np.array(board.shape) // 2, np.argwhere(board)
@@ -274,8 +271,8 @@ def distance(model: Model[Any], first: State, second: State, frame: Frame) -> fl
     """The root mean square over the particles that both have, or the share of cells that differ."""
     if not model.particle_arrays:
         one, other = aligned(first[model.board], second[model.board])
-        return float((one != other).mean())
-    ids = next((name for name, array in model.arrays.items() if array.unique), None)
+        return float((np.abs(1.0 * one - other) > DIFFERENT * np.abs(1.0 * one).max()).mean())
+    ids = next((name for name, array in model.particle_arrays.items() if array.unique), None)
     if ids is None:
         rows = other_rows = np.arange(min(len(first["position"]), len(second["position"])))
     else:

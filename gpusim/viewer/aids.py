@@ -59,8 +59,8 @@ class Aids:
     def _count(self, measures: tuple[str, ...]) -> Work[None]:
         """Take the readout's counts for each picture, unless that would slow a playing run."""
         player, started = self._player, time.perf_counter()
-        moment = player.playback, player.run.revision, player.sim.steps
-        is_new = self._counted is None or self._counted[0] != player.playback
+        moment = ref(player.playback), player.run.revision, player.sim.steps
+        is_new = self._counted is None or self._counted[0] != moment[0]
         if moment == self._counted or not (is_new or player.still or started > self._count_due):
             return
         measured = (yield from player.run.measuring()) if measures else {}

@@ -61,10 +61,10 @@ class Selection:
         """Take the particle nearest to `pixel`. With all picks made, the camera goes to them."""
         sim = self._player.sim
         inspector, state = sim.run.preset.model.inspector, self._seen()
-        if inspector is None or not len(state["position"]):
+        if inspector is None or not len(places := inspector.places(state)):
             return
         distance = np.linalg.norm(
-            camera.to_pixels(_nearest_to(pixel, state["position"], camera)) - pixel, axis=1
+            camera.to_pixels(_nearest_to(pixel, places, camera)) - pixel, axis=1
         )
         identity = inspector.identities(state)[np.nan_to_num(distance, nan=np.inf).argmin()]
         self._picks = [*self._picks[: len(self._picks) % inspector.picks], identity]

@@ -212,7 +212,8 @@ def aids(workspace: Workspace, rows: controls.Controls, change: controls.Change)
         imgui.separator_text("Show")
     for name in model.teaching.look_keys:
         if name != "view_from" or model.teaching.viewpoints is None:
-            rows.row(sim.look, name, change)
+            choices = {"cells_by": model.cell_colorings, "cell_palette": SUGGESTED_PALETTES}
+            rows.row(sim.look, name, change, choices.get(name, ()))
             continue
         controls.label(name, f"{Look.declared()[name].meaning}.")
         imgui.set_next_item_width(-1)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gpusim.files.sources import Source, required_model
+from gpusim.model.arrays import shown
 from gpusim.model.edits import Edit, Set
 from gpusim.model.errors import GpusimError
 from gpusim.model.history import History, HistoryPoint
@@ -248,7 +249,7 @@ class Player:
         if seed is None and self.run.history.last_building_step():  # while it played
             arrays, state = self.run.preset.model.arrays, self.run.built_start() or {}
             built.append(
-                Set(state={n: values for n, values in state.items() if not arrays[n].table})
+                Set(state={n: values for n, values in shown(state).items() if not arrays[n].table})
             )
         self.sim.reset(seed)
         if seed is not None and (brush := self.run.preset.brush) is not None and brush.sets:

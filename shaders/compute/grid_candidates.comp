@@ -19,5 +19,5 @@ void main() {
     }
     atomicAdd(mean, (found + GROUP_SIZE / 2) / GROUP_SIZE);
     barrier();
-    if (lane == 0) atomicMax(candidates, mean);
+    if (lane == 0) atomicMax(statuses[0].candidates, mean);
 }

@@ -3,8 +3,13 @@
 #include "lib/grid.glsl"
 
 uniform samplerBuffer particles;
+PER_WORLD int room;
 
 void main() {
     int i = int(thread_index());
     if (i < particle_count) count_in_cell(vecN(texelFetch(particles, first_particle + i)));
+#ifdef BIRTHS
+    // The cell after a world's last takes its free room, so that the next world's slots stay put.
+    if (i == 0) cell_counts[index_of(cells - 1) + 1] = uint(room - particle_count);
+#endif
 }

@@ -20,7 +20,7 @@ uniform int two;         // a bound that the compiler can't see
 
 layout(std430) COHERENT buffer Counters {
     int disc_count;
-    int unused[2];     // see lib/counters.glsl
+    int unused[5];     // see lib/counters.glsl
     int walker_count;
     int launched;
     int first_new;     // the first row that is not yet inserted

@@ -110,7 +110,7 @@ void main() {
         motions[own_row()] = motion;
 #if MERGING
         ids[row] = id;
-        if (row == 0) row_count = living;
+        if (row == 0) status.row_count = living;
 #endif
     }
 }

@@ -1,12 +1,7 @@
 // Notes the first step that blows up.
 #include "lib/thread.glsl"
 #include "lib/real.glsl"
-#if MANY_WORLDS
-layout(std430) buffer FirstBadSteps { int first_bad_steps[]; };
-#define first_bad_step first_bad_steps[world_index()]
-#else
 #include "lib/counters.glsl"
-#endif
 
 uniform uint steps_before;  // this dispatch, modulo 2^31
 
@@ -18,7 +13,14 @@ bool is_finite(vec3 value) {
 }
 
 void note_bad_step(uint steps_on) {
-    atomicCompSwap(first_bad_step, -1, int((steps_before + steps_on + 1u) & 0x7FFFFFFFu));
+    atomicCompSwap(status.first_bad_step, -1, int((steps_before + steps_on + 1u) & 0x7FFFFFFFu));
+}
+
+// Of several faults in the first bad step, the greatest stays, whichever thread comes first.
+void note_fault(int fault) {
+    int step_number = int((steps_before + 1u) & 0x7FFFFFFFu);
+    int first = atomicCompSwap(status.first_bad_step, -1, step_number);
+    if (first == -1 || first == step_number) atomicMax(status.fault, fault);
 }
 
 void require_finite(real3 value, uint steps_on) {

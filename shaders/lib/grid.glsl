@@ -25,7 +25,12 @@ PER_WORLD ivecN cells;
 PER_WORLD vecN cells_per_unit;
 PER_WORLD int first_cell;
 PER_WORLD int first_particle;
+#ifdef BIRTHS
+#include "lib/live_count.glsl"
+int particle_count = live_count();
+#else
 PER_WORLD int particle_count;
+#endif
 
 layout(std430) buffer CellCounts { uint cell_counts[]; };
 
@@ -55,11 +60,4 @@ int cell_index(vecN position) {
 // Counts a particle for the next sort.
 void count_in_cell(vecN position) {
     atomicAdd(cell_counts[cell_index(position)], 1u);
-}
-
-// The same point of the torus, from 0 up to but never equal to its size.
-vecN wrapped(vecN position) {
-    vecN inside = position - world * floor(position / world);
-    inside += world * vecN(lessThan(inside, vecN(0.0)));
-    return max(inside, 0.0) * vecN(lessThan(inside, world));
 }

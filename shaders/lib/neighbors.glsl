@@ -30,7 +30,11 @@
 
 uniform int longest_range;
 uniform int first_query;  // of this dispatch
+#ifdef OWN_QUERIES
 PER_WORLD int query_count;
+#else
+#define query_count particle_count
+#endif
 
 const int STRIDE = CROWDED == 1 ? GROUP_SIZE : 1;
 

@@ -8,6 +8,11 @@
 #define INK 0
 #define CUT_OFF 1
 #define ALPHA 1
+#define MARKS 1
+#define HAS_GROUND 1
+#endif
+#if HAS_GROUND
+#include "render/ground.glsl"
 #endif
 
 uniform sampler2D halo;
@@ -49,18 +54,19 @@ vec3 less_white(vec3 light, float white) {
 }
 
 // Mixed in the square root of light, as the eye sees it; in linear light a thin line all but vanishes.
-vec3 inked(vec4 ink) {
+vec3 inked(vec4 ink, vec3 paper) {
     vec3 own = max(ink.rgb, 0.0) / max(ink.a, 1e-6);
-    vec3 root = mix(sqrt(background), sqrt(own), clamp(ink.a, 0.0, 1.0));
+    vec3 root = mix(sqrt(paper), sqrt(own), clamp(ink.a, 0.0, 1.0));
     return root * root;
 }
 
-vec3 composited(vec4 light, vec3 haze) {
+vec3 composited(vec4 light, vec3 haze, vec3 paper) {
     float overlap = max(light.a, 1.0);
     light *= exposure;
-    if (INK == 1) return inked(light);
-    vec3 behind = background * max(1.0 - light.a, 0.0);
-    return tone_mapped(behind + less_white(light.rgb, unmixing * least(light.rgb) * (1.0 - 1.0 / overlap)) + haze);
+    if (INK == 1) return inked(light, paper);
+    vec3 behind = paper * max(1.0 - light.a, 0.0);
+    vec3 own = less_white(light.rgb, unmixing * least(light.rgb) * (1.0 - 1.0 / overlap)) + haze;
+    return HAS_GROUND == 1 ? min(behind + tone_mapped(own), 1.0) : tone_mapped(behind + own);
 }
 
 // IEC 61966-2-1. A fit in the fourth root stands in for the power, to a fiftieth of an 8-bit level.
@@ -84,11 +90,20 @@ void main() {
     vec4 blurred = textureLod(halo, (pixel / pixels - 0.5) / halo_spread + 0.5, 0.0);
     haze = (blurred.rgb - 0.85 * max(least(blurred.rgb) - blurred.a, 0.0)) * (0.5 * halo_weight * glow * exposure);
 #endif
+    vec3 paper = background;
+#if HAS_GROUND
+    vec4 field = ground_at(plane_at(pixel / pixels * 2.0 - 1.0));
+    paper = mix(paper, min(field.rgb * exposure, 1.0), field.a);
+#endif
     ivec2 first = ivec2(pixel) * SUPERSAMPLE;
     vec4 sum = vec4(0.0);
     for (int k = 0; k < SUPERSAMPLE * SUPERSAMPLE; k++) {
+#if MARKS
         vec4 own = light_at(first + ivec2(k % SUPERSAMPLE, k / SUPERSAMPLE));
-        sum += vec4(composited(own, haze), min(own.a * exposure, 1.0));
+        sum += vec4(composited(own, haze, paper), min(own.a * exposure, 1.0));
+#else
+        sum.rgb += paper;
+#endif
     }
     float shown = CUT_OFF == 0 ? dim : dim * share_shown(pixel);
     vec4 light = mix(vec4(background, 0.0), sum / float(SUPERSAMPLE * SUPERSAMPLE), shown);

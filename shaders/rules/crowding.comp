@@ -1,5 +1,6 @@
 #version 430
 // Counts the crowded points of the whole-number lattice, within a list of square tiles.
+#define OWN_QUERIES
 #include "lib/neighbors.glsl"
 #ifndef MORE_THAN
 #define MORE_THAN 14

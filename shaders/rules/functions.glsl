@@ -1,6 +1,51 @@
 // numpy's functions, where GLSL's own differ, are undefined, or are too coarse on some GPUs.
 #include "lib/angle.glsl"
+#include "rules/fine.glsl"
+#ifndef ROUNDS_CORRECTLY
+#define ROUNDS_CORRECTLY 0
+#endif
 
+#define NOT_A_NUMBER uintBitsToFloat(0x7FC00000u)
+#define MOST_FLOAT uintBitsToFloat(0x7F800000u)  // infinity
+#define LEAST_FLOAT uintBitsToFloat(0xFF800000u)
+#define MOST_INT 0x7FFFFFFF
+#define LEAST_INT (-0x7FFFFFFF - 1)
+
+// A driver may assume that there is no NaN, so these look at the bits.
+uint size_bits(float x) { return floatBitsToUint(x) & 0x7FFFFFFFu; }
+bool is_nan(float x) { return size_bits(x) > 0x7F800000u; }
+bool is_infinite(float x) { return size_bits(x) == 0x7F800000u; }
+bool is_within_range(float x) { return size_bits(x) < 0x7E800000u; }  // 2^126
+bool is_storable(float x) { return size_bits(x) < floatBitsToUint(1e36); }
+bool signbit(float x) { return floatBitsToInt(x) < 0; }
+
+// A GPU may divide by taking a reciprocal, and then 41 / 82 is not quite a half.
+float quotient(float a, float b) {
+    precise float estimate = a / b;
+#if !ROUNDS_CORRECTLY
+    precise float better = estimate + ((a - estimate * b) - product_error(estimate, b)) / b;
+    if (is_within_range(better) && estimate != 0.0) return better;
+#endif
+    return estimate;
+}
+
+// Its root may be a little off too. An exact one has at most 12 bits.
+float length_from(float squared) {
+    float estimate = sqrt(squared);
+#if !ROUNDS_CORRECTLY
+    precise float exact = first_12_bits(uintBitsToFloat(floatBitsToUint(estimate) + 0x800u));
+    if (exact * exact == squared) return exact;
+#endif
+    return estimate;
+}
+
+// The float at or just below a + b, where b is the smaller.
+float truncated_sum(float a, float b) {
+    precise float sum = a + b, below = sum * (1.0 - 1.0 / 16777216.0);
+    return sum_error(a, b) < 0.0 ? below : sum;
+}
+
+float root(float x) { return x >= 0.0 ? length_from(x) : NOT_A_NUMBER; }
 float square_root(float x) { return x >= 0.0 ? sqrt(x) : NOT_A_NUMBER; }
 float logarithm(float x) { return x > 0.0 ? log(x) : x == 0.0 ? LEAST_FLOAT : NOT_A_NUMBER; }
 
@@ -9,8 +54,9 @@ vec2 square(vec2 x) { return x * x; }
 vec3 square(vec3 x) { return x * x; }
 int square(int x) { return x * x; }
 
-float cosine(float angle) { return direction(angle).x; }
-float sine(float angle) { return direction(angle).y; }
+// From 2^23 on, an angle has no fraction left.
+float cosine(float angle) { return abs(angle) < 8388608.0 ? direction(angle).x : NOT_A_NUMBER; }
+float sine(float angle) { return abs(angle) < 8388608.0 ? direction(angle).y : NOT_A_NUMBER; }
 
 // Reduced to an angle within pi / 8, where nine terms of the Taylor series suffice.
 float arctan2(float y, float x) {
@@ -33,13 +79,19 @@ float hyperbolic_tangent(float x) {
     return abs(x) < 0.2 ? series : sign(x) * (1.0 - e) / (1.0 + e);
 }
 
+// A small whole exponent is multiplied out, so that 2^3 is just 8.
 float power(float base, float exponent) {
-    if (exponent == 0.0) return 1.0;
-    if (base == 0.0) return exponent > 0.0 ? 0.0 : MOST_FLOAT;
-    float size = pow(abs(base), exponent);
-    if (base > 0.0) return size;
-    if (fract(exponent) != 0.0) return NOT_A_NUMBER;
-    return fract(0.5 * exponent) == 0.0 ? size : -size;
+    precise float product = 1.0, factor = abs(base);
+    int times = int(min(abs(exponent), 256.0));
+    for (int bit = 0; bit < 7; bit++) {
+        if (((times >> bit) & 1) == 1) product *= factor;
+        factor *= factor;
+    }
+    bool is_whole = fract(exponent) == 0.0 || is_infinite(exponent);
+    float size = base == 0.0 ? exponent > 0.0 ? 0.0 : MOST_FLOAT : pow(abs(base), exponent);
+    if (is_whole && times < 128 && is_within_range(product)) size = exponent < 0.0 ? quotient(1.0, product) : product;
+    if (base < 0.0 && !is_whole) return NOT_A_NUMBER;
+    return signbit(base) && fract(0.5 * exponent) == 0.5 ? -size : size;
 }
 
 int power(int base, int exponent) {
@@ -51,18 +103,20 @@ int power(int base, int exponent) {
     return exponent >= 32 ? product * base : product;
 }
 
-// With the sign of the divisor. The quotient may round to either side of a whole number.
+// With the sign of the divisor. The quotient may be off by a few, so it is taken twice.
 float remainder(float a, float b) {
-    precise float rest = (a - b * floor(a / b)) * sign(b), size = abs(b);
+    precise float size = abs(b), rest = a * sign(b), laps = trunc(rest / size);
+    if (!(abs(laps) < 1e14)) return NOT_A_NUMBER;
+    rest = (rest - laps * size) - product_error(laps, size);
+    laps = floor(rest / size);
+    rest = (rest - laps * size) - product_error(laps, size);
     if (rest < 0.0) rest += size;
     if (rest >= size) rest -= size;
     return rest * sign(b);
 }
 
-// The same angle, or the like, from 0 up to but never equal to its period.
-float within_period(float value, float period) { return remainder(value, period); }
-vec2 within_period(vec2 value, float period) { return vec2(remainder(value.x, period), remainder(value.y, period)); }
-vec3 within_period(vec3 value, float period) { return vec3(within_period(value.xy, period), remainder(value.z, period)); }
+int left_shift(int a, int b) { return uint(b) < 32u ? a << b : 0; }
+int right_shift(int a, int b) { return a >> int(min(uint(b), 31u)); }
 
 int floor_divide(int a, int b) {
     if (b == 0) return 0;

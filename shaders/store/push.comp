@@ -1,8 +1,14 @@
 #version 430
 // The edit `Push`.
 #include "store/pointer.glsl"
+#ifndef FINE
+#define FINE 1  // the velocity has a low part
+#endif
 
 FIELD(real, Velocity, velocity)
+#if FINE
+FIELD(float, Low, low)
+#endif
 
 uniform float strength;
 uniform float core;
@@ -16,4 +22,8 @@ void main() {
     int first = velocity_at(int(thread_index()));
     velocity_words[first] += push.x;
     velocity_words[first + 1] += push.y;
+#if FINE
+    first = low_at(row_in(int(thread_index())));  // the old low part is less than this rounding
+    low_words[first] = low_words[first + 1] = 0.0;
+#endif
 }

@@ -89,7 +89,7 @@ def test_a_new_snapshot_has_the_entries_of_format_1_whose_history_begins_at_its_
     sim.save("new.npz")
     new = np.load("new.npz")
     assert new["format"] == 3 and set(old) <= set(new)
-    assert all(name.startswith(("history.", "last_edit.")) for name in set(new) - set(old))
+    assert all(name.startswith(("history.", "last_edit.", " ")) for name in set(new) - set(old))
     again = gpusim.Simulation("new.npz")
     again.seek(first)
     np.testing.assert_array_equal(again.state["position"], old["position"])

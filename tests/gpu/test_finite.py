@@ -20,7 +20,7 @@ def runaway(source, count, backend, **params):
         ("gravity/sandbox", 3, LEAPFROG | {"dt": 1, "merge_radius": 0}),
         ("gravity/sandbox", 3, LEAPFROG | {"dt": 1, "merge_radius": 0.1, "dtype": "float64"}),
         ("gravity/sandbox", 50, LEAPFROG | {"dt": 1, "merge_radius": 0}),
-        ("movers", 3, {"repulsion_force": 0}),
+        ("movers", 1, {"repulsion_force": 0}),
     ],
 )
 def test_names_the_step_and_spares_good_data(backend, source, count, params, tmp_path):

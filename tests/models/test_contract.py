@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import gpusim
 from gpusim.files.sources import open_source
+from gpusim.model.arrays import shown
 from gpusim.model.edits import Stroke
 from gpusim.model.errors import StepError
 from gpusim.models import LISTED, MODELS
@@ -70,7 +71,7 @@ def test_preset_is_described(name):
 def test_state_has_the_declared_arrays(model, backend):
     sim = small(model, backend=backend)
     sim.step(3)
-    assert sim.state.keys() == model.arrays.keys()
+    assert sim.state.keys() == shown(model.arrays).keys()
     for name, values in sim.state.items():
         assert values.ndim == len(model.arrays[name].shape)
         assert values.dtype.kind == np.dtype(model.arrays[name].dtype).kind
@@ -138,7 +139,7 @@ def test_live_change_alters_the_run_without_restarting_it(model, backend):
     changed.step(60)
     unchanged.step(65)
     assert changed.steps == 65
-    assert any(not np.array_equal(changed.state[n], unchanged.state[n]) for n in model.arrays)
+    assert any(not np.array_equal(changed.state[n], unchanged.state[n]) for n in changed.state)
 
 
 def test_backends_measure_alike(model):

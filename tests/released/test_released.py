@@ -46,8 +46,10 @@ def test_each_bundled_preset_starts_as_it_did(path):
     for preset, arrays in json.loads(path.read_text()).items():
         found = start_in_numbers(preset)
         assert found.keys() == arrays.keys(), preset
+        # Where a search for an orbit ends depends on the processor's vector instructions.
+        tolerance = 1e-4 if preset == "gravity/choreography" else 1e-8
         for name, (shape, size, in_order) in arrays.items():
-            expected = pytest.approx([size, in_order], abs=1e-8 * size)
+            expected = pytest.approx([size, in_order], abs=tolerance * size)
             assert (found[name][0], found[name][1:]) == (shape, expected), f"{preset}: {name}"
 
 

@@ -108,7 +108,7 @@ def test_the_backends_agree(seed):
 @needs_validator
 def test_their_kernels_are_valid(tmp_path):
     presets = [gpusim.Simulation(generated(seed), backend="cpu").run.preset for seed in range(30)]
-    texts = [preset.model.kernel_text(preset.params) for preset in presets]
+    texts = [text for preset in presets for text in preset.model.kernel_texts(preset.params)]
     crowded = [text.replace("\n", "\n#define CROWDED 1\n", 1) for text in texts]
     assert_valid([("step.comp", text) for text in texts + crowded], tmp_path)
 

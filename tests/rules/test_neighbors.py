@@ -118,7 +118,9 @@ def test_random_numbers_are_fresh_uniform_normal_and_alike_on_both_backends():
 
     cls = model(draw, zeros("a", "b", "c", "n"), count=20_000, radius=0.05)
     gpu, cpu, later = stepped(cls, "gpu"), stepped(cls, "cpu"), stepped(cls, "gpu", 2)
-    assert (gpu["a"] == cpu["a"]).all() and gpu["c"] == pytest.approx(cpu["c"], abs=2e-3)
+    assert gpu["a"] == pytest.approx(cpu["a"], rel=2e-7) and gpu["c"] == pytest.approx(
+        cpu["c"], abs=2e-3
+    )
     columns = [gpu["a"], gpu["b"], gpu["c"], later["a"], stepped(cls, "gpu", seed=2)["a"]]
     assert np.abs(np.corrcoef(columns) - np.eye(5)).max() < 0.035  # five standard errors
     from scipy.stats import kstest

@@ -40,7 +40,7 @@ def test_new_writes_a_model_that_runs_and_replaces_none(cli, name):
     assert cli("run", "mine.py", "--steps", 1, "--model", "mine.py").status == 0
     assert cli("run", name, "--steps", 1, "--model", "mine.py").status == 0
     assert "--overwrite" in cli("new", "mine.py").err
-    sim = gpusim.Simulation("mine.py", count=50)
+    sim = gpusim.Simulation("mine.py")
     sim.step()
     before = sim.state
     sim.set(model="mine.py")

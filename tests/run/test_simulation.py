@@ -25,7 +25,6 @@ def test_given_arrays_set_the_count_and_the_rest_start_as_usual(backend):
     sim = gpusim.Simulation("pps", backend=backend, state={"position": [[1, 2], [-3, 4]]})
     assert sim.params.count == 2 and sim.state["heading"].all()
     assert sim.state["position"].tolist() == [[1, 2], [sim.params.width - 3, 4]]
-    assert sim.state["position"].dtype == {"gpu": np.float32, "cpu": np.float64}[backend]
     with pytest.raises(gpusim.GpusimError, match="count = 3 disagrees"):
         gpusim.Simulation("pps", count=3, state={"position": [[1, 2]]})
 

@@ -186,7 +186,7 @@ def test_a_changed_model_keeps_the_keys_that_fit_what_was_built_and_its_snapshot
     file.write_text(MODEL.replace("0, 9", "0, 2"))
     with pytest.warns(UserWarning) as warned:
         assert gpusim.Simulation(tmp_path / "run.npz", model=file).step_range == range(3, 4)
-    assert "doesn't fit the changed model" in str(warned[-1].message)
+    assert "its history begins anew" in str(warned[-1].message)
     file.write_text(MODEL.replace("rate", "pace"))
     with pytest.warns(UserWarning, match="no longer set rate"):
         player.reload()

@@ -39,8 +39,8 @@ def plot_comparisons(checks: Sequence[tuple[Simulation, Comparison]], path: Path
 
 def free_differences(gpu: Simulation, reference: Simulation, steps: int) -> dict[str, list[float]]:
     """Step both, and give each array's relative difference after each step, until one blows up."""
-    arrays = gpu.run.preset.model.arrays
-    gaps: dict[str, list[float]] = {name: [] for name, array in arrays.items() if not array.table}
+    tables = gpu.run.tables
+    gaps: dict[str, list[float]] = {name: [] for name in gpu.state if name not in tables}
     for _ in range(steps):
         try:
             gpu.step()

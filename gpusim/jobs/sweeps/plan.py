@@ -48,28 +48,29 @@ class OwnMeasure:
     digest: str  # a resumed sweep compares it, to notice a changed function
 
     @classmethod
-    def tried(cls, function: object, state: State, taken: Collection[str]) -> Self:
+    def tried(cls, function: object, preset: Preset, state: State, taken: Collection[str]) -> Self:
         """Call the function once on `state`, to learn its columns."""
         if not callable(function):
             raise GpusimError(f"measure should be a function, not {reprlib.repr(function)}")
         digest = fingerprint(function)
-        columns, lowered = tuple(_called(function, state)), [name.lower() for name in taken]
+        columns, lowered = tuple(_called(function, preset, state)), [name.lower() for name in taken]
         for name in columns:
             if name.lower() in lowered:
                 raise GpusimError(f"the table has a column {name!r} already; rename that measure")
             lowered.append(name.lower())
         return cls(function, columns, digest)
 
-    def __call__(self, state: State) -> dict[str, float]:
-        found = _called(self.function, state)
+    def __call__(self, preset: Preset, state: State) -> dict[str, float]:
+        found = _called(self.function, preset, state)
         if odd := found.keys() ^ set(self.columns):
             raise GpusimError(f"measure gives {min(odd)!r} only at times; if need be, give np.nan")
         return {name: found[name] for name in self.columns}
 
 
-def _called(function: Callable[[State], Any], state: State) -> dict[str, float]:
+def _called(function: Callable[[State], Any], preset: Preset, state: State) -> dict[str, float]:
+    copies = {name: values.copy() for name, values in state.items()}
     try:
-        found = function({name: values.copy() for name, values in state.items()})
+        found = function(preset.model.for_users(preset.params, copies))
     except Exception as error:
         raise GpusimError(f"measure raised {type(error).__name__}: {error}") from error
     if not isinstance(found, Mapping) or not found:
@@ -218,7 +219,7 @@ class Plan:
         if measure is None:
             return plan
         sample = progress.state if progress else first.first_state()
-        own_measure = OwnMeasure.tried(measure, sample, [*plan.columns, STEP])
+        own_measure = OwnMeasure.tried(measure, first, sample, [*plan.columns, STEP])
         return replace(plan, spec=replace(spec, measure=own_measure))
 
     def with_params(self, params: Mapping[str, Any]) -> Self:

@@ -27,7 +27,7 @@ from gpusim.jobs.sweeps.plan import (
 from gpusim.model.arrays import State
 from gpusim.model.errors import GpusimError, StepError
 from gpusim.model.look import Look
-from gpusim.model.model import Review, endless
+from gpusim.model.model import Epoch, Review, endless
 from gpusim.model.picture import Picture
 from gpusim.model.work import Work, finish
 from gpusim.render.renderer import Renderer
@@ -172,7 +172,8 @@ class Runner:
                 start = Start(preset, preset.first_state())
             else:
                 baseline = progress.last_edit.baseline.measures if progress.last_edit else None
-                start = Start(preset, progress.state, progress.steps, baseline)
+                epoch = progress.last_edit.epoch if progress.last_edit else Epoch()
+                start = Start(preset, progress.state, progress.steps, baseline, epoch)
             key = batch_key(self._backend, start)
         except (GpusimError, MemoryError):  # alone, it fails with its own message
             return None
@@ -201,7 +202,7 @@ class Runner:
         measures = {column_of(n, row): float(review.measures[n]) for n in preset.model.measures}
         if preset.model.finished is not endless:
             measures[FINISHED] = float(batch.world(index).finished)
-        measures |= spec.measure(states()[index] or {}) if spec.measure else {}
+        measures |= spec.measure(preset, states()[index] or {}) if spec.measure else {}
         row |= {STEP: step} if spec.every else {}
         image = None
         is_last = step == spec.first_step + spec.steps

@@ -168,7 +168,9 @@ def _description(plan: Plan) -> dict[str, Any]:
 
 
 def _digest(plan: Plan) -> str:
-    digest = state_hash((plan.progress or plan.preset).state)
+    digest = state_hash(
+        plan.preset.model.for_users(plan.preset.params, (plan.progress or plan.preset).state)
+    )
     for (section, name), glides in sorted(plan.preset.keys.glides.items()):
         for value in chain(*glides) if section != "look" else ():
             digest.update(f"{name}{np.asarray(value).tolist()}".encode())

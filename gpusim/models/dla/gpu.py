@@ -11,9 +11,9 @@ from gpusim.cpu.random import LEVELS
 from gpusim.gpu.buffer import Buffer
 from gpusim.gpu.kernel import Kernel
 from gpusim.gpu.passes import Passes, World
-from gpusim.gpu.records import ROW, Layout, Record
+from gpusim.gpu.records import Layout, Record
 from gpusim.gpu.store import Store
-from gpusim.model.arrays import State
+from gpusim.model.arrays import ROW, State
 from gpusim.model.errors import RunError
 from gpusim.model.work import Work
 from gpusim.models.dla import clearance, measures
@@ -70,7 +70,7 @@ class DlaPasses(Passes[DlaParams]):
             counters["walkers"] = 0
 
     @staticmethod
-    def layout(params: DlaParams) -> Layout:
+    def layout(params: DlaParams, count: int) -> Layout:
         return LAYOUT
 
     def accepts(self, new: State) -> bool:

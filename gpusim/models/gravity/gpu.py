@@ -68,7 +68,7 @@ class GravityPasses(Passes[GravityParams]):
         return method, params.keep_centered, few, singular
 
     @staticmethod
-    def layout(params: GravityParams) -> Layout:
+    def layout(params: GravityParams, count: int) -> Layout:
         return _layout(params.precision)
 
     def accepts(self, new: State) -> bool:

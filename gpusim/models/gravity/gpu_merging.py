@@ -39,7 +39,7 @@ class Merging:
         for name in "merged_into", "list_heads", "list_links":
             self._values[name] = store.scratch(name, np.int32, room)
         self._values["choices"] = store.scratch("field", params.precision, room, 4)
-        self._values["removed"] = store.removal().items
+        self._values["removed"] = store.marks().items
         self._pairs = None
         if tree is None or store.rows < SEARCHED_FROM:
             self._pairs = AllPairs(store, "gravity/merge_choose", BY_PATH=by_path)
@@ -65,7 +65,7 @@ class Merging:
         for first in range(0, rows, ABSORBED_AT_ONCE):
             end = first + ABSORBED_AT_ONCE
             self._kernel("absorb").run(rows, first_other=first, end_other=end, **values)
-        self._store.remove()
+        self._store.renew()
 
     def _search(self, tree: Tree) -> Work[None]:
         """The tree of the forces won't do: it is built after the merges and the first drift."""

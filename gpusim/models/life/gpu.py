@@ -43,7 +43,7 @@ class LifePasses(Passes[LifeParams]):
         return None if params.boundary == "open" else params.boundary
 
     @staticmethod
-    def layout(params: LifeParams) -> Layout:
+    def layout(params: LifeParams, count: int) -> Layout:
         return {"board": Bits("cells", params.width, params.height)}
 
     def steps_with_room(self, steps: int) -> float:

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusim.model.boards import MAX_SIDE, corner, packed, padded_width
+from gpusim.model.boards import MAX_SIDE, cells_along, corner, packed, padded_width
 from gpusim.model.edits import Paint, Set, Stamp, Stroke
 from gpusim.model.interaction import Brush, Readout
 from gpusim.model.look import Look
@@ -64,17 +64,10 @@ def draw(params: LifeParams, settings: PenSettings, stroke: Stroke) -> Paint:
     """Sets the cells whose centers lie near the line between the centers of two."""
     if stroke.stamp is not None:
         return _stamped(params, stroke.stamp, stroke)
-    start, end, reach = np.floor(stroke.start[:2]), np.floor(stroke.end[:2]), settings.thickness / 2
-    corners = [np.minimum(start, end) - reach, np.maximum(start, end) + reach + 1]
-    (left, top), (right, bottom) = np.clip(corners, *_bounds(params)).astype(int)
-    x, y = np.arange(left, right) - start[0], np.arange(top, bottom)[:, None] - start[1]
-    dx, dy = end - start
-    along = np.clip((x * dx + y * dy) / max(dx * dx + dy * dy, 1), 0, 1)
-    rows, columns = np.nonzero(np.hypot(x - along * dx, y - along * dy) <= reach)
+    start, end = np.floor(stroke.start[:2]), np.floor(stroke.end[:2])
+    x, y = cells_along(start, end, settings.thickness / 2, *_bounds(params)).T
     fill = 0 if stroke.inverted else settings.fill
-    return Paint(
-        left + columns, top + rows, np.random.default_rng(stroke.seed).random(len(rows)) < fill
-    )
+    return Paint(x, y, np.random.default_rng(stroke.seed).random(len(x)) < fill)
 
 
 def _stamped(params: LifeParams, stamp: Stamp, stroke: Stroke) -> Paint:

@@ -68,7 +68,7 @@ def test_the_size_of_a_batch_follows_from_the_devices_memory(monkeypatch, batche
     for memory in 2**30, 2**20, 2**19, 0:
         monkeypatch.setattr(Device, "memory", lambda _, memory=memory: memory)
         gpusim.sweep("pps/paper", {"beta": range(24)}, steps=1, **SMALL)
-    assert batches == [24, *[11, 11, 2], *[5, 5, 5, 5, 4], *[1] * 24]
+    assert batches == [24, *[9, 9, 6], *[4] * 6, *[1] * 24]
 
 
 def test_the_device_tells_its_memory(device):
@@ -124,7 +124,7 @@ def test_a_measure_that_raises_fails_its_own_row(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:the given state")
 def test_a_batch_ends_once_all_of_its_worlds_have_blown_up():
-    state = {"velocity": np.full((3, 2), 3e35)}
+    state = {"velocity": np.full((1, 2), 3e35), "pinned": [False]}
     with pytest.warns(UserWarning, match="stopped being finite at step 4"):
         assert gpusim.sweep("movers", {"g": [1, 2]}, steps=10**12, state=state) == []
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from gpusim.models import file_of
 
 RADIUS = ("squared < reach * reach", "squared < 0.99 * reach * reach")
-SINE = ("return direction(angle).y", "return 1.001 * direction(angle).y")
+SINE = ("? direction(angle).y", "? 1.001 * direction(angle).y")
 OFFSET = ("return offset_to(other,", "return 1.001 * offset_to(other,")
 # These hold no table, so any number of species suits them.
 PRESETS = {"vicsek": "paper", "school": "mill", "swarmalators": "active"}
@@ -36,5 +36,5 @@ CONTRACTS = {
         {"kept": 0.7},
         [OFFSET, ("row * bundle.z + column", "column * bundle.z + row")],
     ),
-    "power-law": contract("power-law", {"count": 7}, {"exponent": 2.5}, [OFFSET]),
+    "power-law": contract("power-law", {"count": 7, "dt": 0.001}, {"exponent": 2.1}, [OFFSET]),
 }

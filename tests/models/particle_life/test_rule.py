@@ -100,8 +100,8 @@ def test_gpu_matches_the_reference_with_nothing_symmetric(boundary, flat_force, 
 def test_rounding_excuses_only_a_pair_on_a_threshold():
     def verdict(distance):
         sim = world([(100, 100), (100 + distance, 100)], [0, 1], "cpu", flat_force=True)
-        unmoved = sim.state  # as if the first had found the second out of reach
-        return MODEL.difference(sim.params, sim.state, unmoved, Clock(1, 0))
+        unmoved = sim.run.read()  # as if the first had found the second out of reach
+        return MODEL.difference(sim.params, unmoved, unmoved, Clock(1, 0))
 
     on_it, near_it = verdict(48 - 1e-6), verdict(48 - 1e-3)
     assert on_it.error <= on_it.tolerance and on_it.borderline == 1

@@ -133,7 +133,7 @@ def test_kinds_and_measures_of_a_ring_built_by_hand(crowd, ring_radius, kind, ba
 def test_only_a_pair_on_a_threshold_counts_as_borderline():
     def difference_with_one_neighbor(distance):
         sim = placed([[10, 10], [10 + distance, 10]], [1, 1], backend="cpu")
-        before, clock = sim.state, sim.run.clock
+        before, clock = sim.run.read(), sim.run.clock
         sensing = MODEL.step(sim.params.with_values({"radius": 6}), before, clock)
         return MODEL.difference(sim.params, before, sensing, clock)
 
