@@ -2,9 +2,13 @@
 
 import gc
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from types import MethodType
 from typing import NamedTuple
 
@@ -41,6 +45,19 @@ def stepping(sim: gpusim.Simulation, steps: int) -> Callable[[], None]:
         sim.run.backend.wait()
 
     return run
+
+
+def taichi(processes: ExitStack, name: str, backend: str, start: Path) -> Callable[[int], float]:
+    """Start a Taichi program, and give the function that has it take some steps."""
+    command = [sys.executable, Path(__file__).with_name(f"_taichi_{name}.py"), backend, start]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    process = processes.enter_context(subprocess.Popen(command, **pipes))
+
+    def take(steps: int) -> float:
+        print(steps, file=process.stdin, flush=True)
+        return float(next(line for line in process.stdout if line.startswith("done")).split()[1])
+
+    return take
 
 
 def speedup(work: str, ours: float, peer_name: str, peer: float, target: float) -> Result:

@@ -1,11 +1,9 @@
 """Rules beside Taichi and beside our direct sum, and the time to swap one live."""
 
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -14,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import gpusim
-from benchmarks.harness import Result, median_seconds, speedup, stepping
+from benchmarks.harness import Result, median_seconds, speedup, stepping, taichi
 from gpusim.models import file_of
 from gpusim.models import pps_at_size as at_size
 from tests.viewer.desktop import User, desktop
@@ -60,7 +58,7 @@ def beside_taichi(start: Path) -> Iterator[Result]:
     np.savez(start, rule=rule, particles=np.column_stack([state["position"], state["heading"]]))
 
     with ExitStack() as processes:
-        peers = [taichi(processes, backend, start) for backend in ("cpu", "vulkan")]
+        peers = [taichi(processes, "pps", backend, start) for backend in ("cpu", "vulkan")]
         sim.step()
         headings = [np.median(sim.state["heading"]), *(peer(1) for peer in peers)]
         assert np.ptp(headings) < 1e-3, "the rules differ"
@@ -68,18 +66,6 @@ def beside_taichi(start: Path) -> Iterator[Result]:
     names = "Taichi on the CPU", "Taichi on Vulkan"
     for name, seconds, target in zip(names, others, (1.2, 3), strict=True):
         yield speedup("PPS, 100,000", ours / STEPS, name, seconds / STEPS, target)
-
-
-def taichi(processes: ExitStack, backend: str, start: Path) -> Callable[[int], float]:
-    command = [sys.executable, Path(__file__).with_name("_taichi_pps.py"), backend, start]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    process = processes.enter_context(subprocess.Popen(command, **pipes))
-
-    def take(steps: int) -> float:
-        print(steps, file=process.stdin, flush=True)
-        return float(next(line for line in process.stdout if line.startswith("done")).split()[1])
-
-    return take
 
 
 def swapping(file: Path) -> Result:

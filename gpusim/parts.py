@@ -17,10 +17,11 @@ from gpusim.rules.declaring import (
     picture,
     tally,
 )
+from gpusim.rules.values import toward
 
 __all__ = [
     "Add", "Circle", "Crowding", "Erase", "Filter", "Fixed", "Inspection", "Label", "Line",
     "Links", "Measure", "PerCell", "PerParticle", "Points", "Push", "Scale", "Shade", "Streak",
     "arrow_time", "brush", "check", "cycling", "erase_nearest", "inspector", "motion_arrows",
-    "picture", "require", "tally",
+    "picture", "require", "tally", "toward",
 ]  # fmt: skip

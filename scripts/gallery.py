@@ -13,14 +13,15 @@ import gpusim
 from gpusim.model.look import FRAME_RATE
 from gpusim.model.model import endless
 from gpusim.model.work import finish
-from gpusim.models import LISTED, SHARED_HOTKEY
+from gpusim.models import LISTED, OF_CELLS, OF_NEIGHBORS
 from gpusim.render.renderer import DEFAULT_SIZE, Renderer
 from gpusim.run.playback import Playback
 
 IMAGES = Path(__file__).parent.parent / "docs/images"
 SHEETS = {
-    "gallery.jpg": [name for name in LISTED if LISTED[name].hotkey != SHARED_HOTKEY],
-    "gallery-one-file.jpg": [name for name in LISTED if LISTED[name].hotkey == SHARED_HOTKEY],
+    "gallery.jpg": [name for name in LISTED if LISTED[name].hotkey < OF_NEIGHBORS],
+    "gallery-one-file.jpg": [name for name in LISTED if LISTED[name].hotkey == OF_NEIGHBORS],
+    "gallery-cells.jpg": [name for name in LISTED if LISTED[name].hotkey == OF_CELLS],
 }
 TILE, COLUMNS, GAP = (480, 270), 4, 4
 SECONDS = 8
@@ -53,6 +54,12 @@ SECONDS_OF = {
     "clusters/chase": 3,
     "clusters/pinwheels": 7,
     "power-law/rosette": 14,
+    **{f"slime/{name}": 3 for name in ("veins", "rivals", "silk", "sponge")},
+    "lenia/orbium": 2,
+    "lenia/worms": 2.5,
+    "gray-scott/coral": 5,
+    "fluid/dam-break": 4,
+    "fluid/honey": 3,
 }
 # A software driver would take an hour over this at full size.
 REDUCED = {"gravity/million": {"count": 40_000}}

@@ -33,10 +33,13 @@ if hasattr(signal, "SIGHUP"):
 
 
 # The rules share one engine. Where a test is about that engine and not the rule, the
-# quick run takes one on the grid with a table (clusters) and one in 3D over all pairs (school).
+# quick run takes one on the grid with a table (clusters), one in 3D over all pairs (school), one of
+# cells (gray-scott), and one with phases, cells and births (wolves).
 ABOUT_THE_ENGINE = ("tests/run/", "gpu/test_waiting", "viewer/test_pointer", "jobs/")
 ABOUT_THE_ENGINE += ("::test_replay_is_exact", "::test_any_parameters", "::test_backends_draw")
-LEFT_TO_LONG_RUNS = re.compile(r"[\[-](vicsek|swarmalators|particle-lenia|power-law)[\]-]")
+LEFT_TO_LONG_RUNS = re.compile(
+    r"[\[-](vicsek|swarmalators|power-law|slime|lenia|ising|forest-fire|fluid|evolution)[\]-]"
+)
 
 
 @pytest.hookimpl(tryfirst=True)

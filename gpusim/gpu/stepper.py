@@ -29,7 +29,7 @@ from gpusim.model.work import Work
 
 STEPS_PER_REQUEST = 32  # for the counters
 # Every row of room costs a thread in each pass, so there is not much more than is needed.
-ROOM_PER_PARTICLE, MAX_ROOM_PER_PARTICLE, SPARE_ROOM = 1.5, 8, 256
+ROOM_PER_PARTICLE, MAX_ROOM_PER_PARTICLE, SPARE_ROOM = 1.5, 5, 256
 
 
 class GpuStepper(Stepper):

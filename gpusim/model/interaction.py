@@ -146,4 +146,4 @@ class Teaching:
     viewpoints: Viewpoints | None = None
     readout: Readout | None = None
     look_keys: tuple[str, ...] = ()  # those of `look.AIDS` that its picture and the above use
-    plotted_together: tuple[str, ...] = ()  # up to three measures of one unit, their total first
+    plotted_together: tuple[str, ...] = ()  # up to three measures of one unit, any total first

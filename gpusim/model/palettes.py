@@ -24,6 +24,7 @@ PALETTES = {
     "lagoon": "#04060d, #0b2447, #10608f, #19b3b1, #9be8b4, #fffbe0",
     "mold": "#050403, #33200a, #8a5410, #e0a028, #ffe58a, #ffffff",
     "cinder": "#08040d, #3b0f4f, #a3205e, #f2552c, #ffb238, #fff6d6",
+    "wildfire": "#1d5c38, #0d0a0a, #4a1014, #b02a12, #ff8a1e, #fff3c0",
 }
 SUGGESTED_PALETTES = (*PALETTES, "viridis", "magma", "turbo")
 TRANSPARENT = "transparent"

@@ -9,7 +9,7 @@ from gpusim.model.model import Model, Workload
 from gpusim.models import dla, gravity, life
 from gpusim.rules.files import bundled_model
 
-SHARED_HOTKEY = 7  # opens the models that have it in turn
+OF_NEIGHBORS, OF_CELLS = 7, 8  # hotkeys, each of which opens its models in turn
 
 
 class Listing(NamedTuple):
@@ -27,12 +27,20 @@ LISTED = {
     "particle-life": Listing(4, "creatures", ("creatures", "serpents", "jellyfish", "hunters")),
     "life": Listing(5, "soup", ("soup", "gosper-gun", "day-and-night")),
     "movers": Listing(6, "mandala", ("mandala", "string-art", "sunflower")),
-    "vicsek": Listing(SHARED_HOTKEY, "flocks"),
-    "school": Listing(SHARED_HOTKEY, "mill", ("mill",)),
-    "swarmalators": Listing(SHARED_HOTKEY, "active", ("active",)),
-    "particle-lenia": Listing(SHARED_HOTKEY, "folds", ("folds",)),
-    "clusters": Listing(SHARED_HOTKEY, "chains", ("chains",)),
-    "power-law": Listing(SHARED_HOTKEY, "rosette"),
+    "vicsek": Listing(OF_NEIGHBORS, "flocks"),
+    "school": Listing(OF_NEIGHBORS, "mill", ("mill",)),
+    "swarmalators": Listing(OF_NEIGHBORS, "active", ("active",)),
+    "particle-lenia": Listing(OF_NEIGHBORS, "folds", ("folds",)),
+    "clusters": Listing(OF_NEIGHBORS, "chains", ("chains",)),
+    "power-law": Listing(OF_NEIGHBORS, "rosette"),
+    "slime": Listing(OF_CELLS, "veins", ("veins", "rivals")),
+    "lenia": Listing(OF_CELLS, "orbium", ("orbium",)),
+    "gray-scott": Listing(OF_CELLS, "coral", ("coral",)),
+    "ising": Listing(OF_CELLS, "critical"),
+    "forest-fire": Listing(OF_CELLS, "lightning"),
+    "fluid": Listing(OF_CELLS, "dam-break", ("dam-break",)),
+    "wolves": Listing(OF_CELLS, "waves"),
+    "evolution": Listing(OF_CELLS, "race", ("race",)),
 }
 WITH_SHADERS: dict[str, Model[Any]] = {m.name: m for m in (gravity.MODEL, dla.MODEL, life.MODEL)}
 RULES = [name for name in LISTED if name not in WITH_SHADERS]
@@ -46,6 +54,10 @@ def square_world(area_per_particle: float) -> Callable[[int], dict[str, float]]:
         return {"count": count, "width": side, "height": side}
 
     return at_size
+
+
+def square_grid(cells: int) -> dict[str, int]:
+    return dict.fromkeys(("width", "height"), round(cells**0.5))
 
 
 pps_at_size, particle_life_at_size = square_world(1 / 0.08), square_world(600)
@@ -90,6 +102,15 @@ _BUNDLED_FIELDS: dict[str, dict[str, Any]] = {
             ),
         ),
     },
+}
+_BUNDLED_FIELDS |= {
+    name: {"workloads": (Workload(name, f"{name}/{preset}", sizes, at_size, settle, unit),)}
+    for name, preset, sizes, at_size, settle, unit in [
+        ("gray-scott", "coral", (2**16, 2**20, 2**24), square_grid, 100, "cells"),
+        ("lenia", "worms", (2**16, 2**20, 2**22), square_grid, 20, "cells"),
+        ("slime", "veins", (100_000, 1_000_000, 16_000_000), square_world(1.05), 50, "particles"),
+        ("wolves", "small", (1500, 150_000, 1_500_000), square_world(1 / 0.15), 20, "particles"),
+    ]
 }
 
 

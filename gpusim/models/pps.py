@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from gpusim import Param, ParticleModel, parts, vector
-from gpusim.parts import Circle, Label, Line, PerParticle, Shade
+from gpusim import Param, ParticleModel, parts
+from gpusim.parts import Circle, Label, Line, PerParticle, Shade, toward
 
 # From the paper.
 GREEN, BROWN, BLUE, YELLOW, MAGENTA = range(5)
@@ -17,10 +17,6 @@ PARTICLES_PER_CELL, PARTICLES_PER_SPORE = 48, 18
 
 MAX_MARKED = 200  # neighbors that the inspector circles
 AHEAD, NEXT, TURN_ARC = 1.25, 0.65, 0.3  # in sensing radii: two arrows, and the arc between them
-
-
-def toward(angle):
-    return vector(np.cos(angle), np.sin(angle))
 
 
 def is_on_right(me, near):

@@ -24,6 +24,7 @@ class Moment:
     def __init__(self, device: Device) -> None:
         self._device, self._count = device, 0
         self._positions: Target | None = None  # by row
+        self._ids: Target | None = None
         self._boards: list[Cells] = []
 
     def remember(self, picture: Picture) -> None:
@@ -34,11 +35,14 @@ class Moment:
         size = min(self._count, TEXTURE_WIDTH), -(-self._count // TEXTURE_WIDTH)
         if self._positions is None or self._positions.size != size:
             self._positions = Target(self._device, size)
-        self._positions.framebuffer.use()
+            self._ids = None if picture.ids is None else Target(self._device, size)
         self._device.context.enable_only(moderngl.PROGRAM_POINT_SIZE)
         attributes, defines = self._inputs(picture)
         remember = Drawing(self._device, "render/remember.vert", "render/remember.frag", **defines)
-        remember.draw(moderngl.POINTS, self._count, attributes, {"texels": size})
+        for target in filter(None, (self._positions, self._ids)):
+            target.framebuffer.use()
+            values = {"texels": size, "of_ids": target is self._ids}
+            remember.draw(moderngl.POINTS, self._count, attributes, values)
 
     def toward(self, picture: Picture, share: float) -> Picture:
         """The picture that share of the way to this moment. Particles that are new stay put."""
@@ -50,12 +54,15 @@ class Moment:
             )
             return replace(picture, layers=tuple(layers))
         old = picture.particles
-        if old is None or self._positions is None or not 0 < self._count <= len(old):
+        if old is None or self._positions is None or not self._count or not len(old):
+            return picture
+        if self._ids is None and self._count > len(old):
             return picture  # once some are gone, rows no longer tell which is which
         moved = Buffer(self._device, np.float32, len(old), 4, zeroed=False)
         shade, (attributes, defines) = _shade_of(picture), self._inputs(picture)
         values = {"remembered": self._positions.texture, "remembered_rows": self._count}
         values |= {"share": share, "shade_period": (shade.high - shade.low) * shade.cyclic}
+        values |= {"remembered_ids": self._ids.texture} if self._ids else {}
         between = Transform(self._device, "render/between.vert", ("values",), **defines)
         between.run(len(old), attributes, values | picture.frame.torus_uniforms, moved)
         position = moved.column(width=3)
@@ -81,7 +88,13 @@ class Moment:
         }
         columns = {name: on_gpu(self._device, v) for name, v in arrays.items() if v is not None}
         width = columns["shade_value"].width if "shade_value" in columns else 0
-        return columns, {"SHUFFLED": "row" in columns, "SHADE_WIDTH": width}
+        if (ids := picture.ids) is not None and self._ids is not None:
+            ids = (
+                ids if isinstance(ids, Column) else Buffer.of(self._device, ids, np.int32).column()
+            )
+            columns["id_halves"] = replace(ids, dtype=np.dtype(np.int16), width=2)
+        switches = {"SHUFFLED": "row" in columns, "HAS_IDS": "id_halves" in columns}
+        return columns, switches | {"SHADE_WIDTH": width}
 
 
 def _shade_of(picture: Picture) -> Shade:

@@ -236,7 +236,9 @@ class CellUnder:
         """Give the column and the row: across an edge that wraps, or else the nearest."""
         grid, literal = self._setting.space.cells, self._setting.source.literal
         return [
-            (x % literal(side) if grid.wraps else np.clip(x, 0, literal(side - 1))).astype(int)
+            x.astype(int) % literal(side)
+            if grid.wraps
+            else np.clip(x, 0, literal(side - 1)).astype(int)
             for x, side in zip(cell, grid.shape[::-1], strict=True)
         ]
 

@@ -82,6 +82,11 @@ def model_of(cls: type[RuleClass], place: SourceLine, **identity: Any) -> RuleMo
         "nudge": 1e-3,
         "time_step": rule.time_step,
     }
+    cell_keys = ("cells_by", "cell_palette", "cell_range") if rule.has_particles else ()
+    usual["teaching"] = Teaching(
+        look_keys=(*cell_keys, "relief") if rule.has_cells else (),
+        plotted_together=measuring.populations(rule, some, state),
+    )
     model = RuleModel(**usual | _parts(rule, measures) | identity)
     model.by_axes[len(rule.space(some).sides)] = model
     model.params.__reduce__ = lambda values: (_params_of, (model, dict(values)))  # type: ignore[misc, assignment]
@@ -94,13 +99,9 @@ def _repeatable_start(rule: Rule, params: RuleParams) -> State:
     first, second = (starting.start(rule, params, np.random.default_rng(0), {}) for _ in range(2))
     for name in first:
         if not np.array_equal(first[name], second[name]):
+            is_cell = rule.has_particles and rule.arrays[name].domain is Domain.CELLS
             raise mistake(
-                place_in(
-                    rule.cls.start
-                    if rule.arrays[name].domain is not Domain.CELLS
-                    else getattr(rule.cls, "start_cells", rule.cls.start),
-                    name,
-                ),
+                place_in(getattr(rule.cls, "start_cells" if is_cell else "start"), name),
                 f"{name} differs between two starts with one seed; draw from rng, as in "
                 "rng.uniform(...), and not from np.random or random",
             )
@@ -121,7 +122,7 @@ def _rule_of(cls: type[RuleClass], place: SourceLine) -> Rule:
     watched = type(cls.__name__, (cls,), {"__getattribute__": noting})
     rule = starting.found_rule(watched, place, params_class(cls, place)())
     read.clear()
-    model = rule.bare_instance(rule.defaults, {})
+    model = rule.bare_instance(rule.defaults, rule.listed_tables)
     for name in *SIDES, "cell_size":
         getattr(model, name, None)
     by_sides, some = set(read), starting.with_some(rule.defaults)
@@ -148,9 +149,6 @@ def _rule_of(cls: type[RuleClass], place: SourceLine) -> Rule:
 def _parts(rule: Rule, measures: Mapping[str, str]) -> dict[str, Any]:
     """The fields of a model that differ between 2D and 3D."""
     look, colorings = picture.usual_look(rule)
-    cell_keys = (
-        ("cells_by", "cell_palette", "cell_range", "relief") if rule.has_particles else ("relief",)
-    )
     return {
         "rule": rule,
         "arrays": rule.arrays,
@@ -170,7 +168,6 @@ def _parts(rule: Rule, measures: Mapping[str, str]) -> dict[str, Any]:
         "sides": partial(_sides, rule),
         "picture": partial(picture.picture, rule),
         "brush": tools.brush_of(rule),
-        "teaching": Teaching(look_keys=cell_keys if rule.has_cells else ()),
         "inspector": tools.inspector_of(rule),
     }
 

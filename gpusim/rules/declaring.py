@@ -33,9 +33,10 @@ class RuleClass:
 
     def measure(self, state: Mapping[str, Any]) -> Mapping[str, Any]:
         """Return numbers to plot and to sweep, in plain numpy."""
-        if "position" in state:
-            return {"particles": len(state["position"])}
-        return {f"mean_{name}": np.mean(values) for name, values in state.items()}
+        count = {"particles": len(state["position"])} if "position" in state else {}
+        shape = getattr(self, "shape", None)
+        cells = [name for name in state if state[name].shape[:2] == shape]
+        return count | {f"mean_{name}": state[name].mean() for name in cells}
 
 
 class GridModel(RuleClass):
@@ -103,6 +104,11 @@ class Table:
                 raise GpusimError("a Table holds a list, a list of lists, or its number of rows")
         self.least, self.most, self.meaning = least, most, str(meaning)
         self.from_start, self.place = from_start, user_place()
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(np.ndarray, name):
+            raise AttributeError(name)
+        raise GpusimError("the seed fills this Table, so the world's sides can't follow from it")
 
 
 @dataclass(frozen=True)

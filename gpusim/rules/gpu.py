@@ -1,7 +1,8 @@
 """A rule on the GPU: the kernels of its phases, then its births and deaths."""
 
 from collections.abc import Hashable, Sequence
-from functools import cache, cached_property, partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,16 +25,18 @@ from gpusim.rules.evaluating import constant_of
 from gpusim.rules.graph import Trace
 from gpusim.rules.kernels import (
     Setup,
-    StageKernel,
     Totals,
     kernel_for,
     text_of,
     threads_per_particle,
 )
-from gpusim.rules.lowering import faults_of, is_steady, plan_of
+from gpusim.rules.lowering import faults_of, is_steady, plan_of, plan_of_trace
 from gpusim.rules.reference import count_of
 from gpusim.rules.rule import DIES, SPLITS, Rule, RuleParams
 from gpusim.rules.tracing import traced
+from gpusim.rules.whole_arrays import traced_measure
+
+LEAST_TRACED = 2**16  # particles and cells; fewer are read and measured by numpy as quickly
 
 
 class RulePasses(Passes[RuleParams]):
@@ -139,11 +142,13 @@ class RulePasses(Passes[RuleParams]):
     def measure(self, steps: int) -> Work[list[Measures]]:
         rule, store, names = self.rule, self.store, self.measure_names
         if not self._plan.tally[-1].outputs:
+            found = yield from self._traced_measures(steps)
+            if all(found):
+                return found
             on_cpu = partial(measuring.measure_on_cpu, rule, names)
-            return (yield from self.measure_on_cpu(on_cpu, steps))
-        for kernel in self._tally:
-            yield from kernel.run(self._clock(steps % STEP_NUMBERS))
-        totals = Totals(self._setup, self._plan.tally[-1]).read()
+            read_out = yield from self.measure_on_cpu(on_cpu, steps)
+            return [own or other for own, other in zip(found, read_out, strict=True)]
+        totals = yield from self._totals(self._setup, steps)
         lattices = [measuring.lattices(rule, params) for params, _ in self.worlds]
         shares: dict[str, list[float]] = {}
         for name in lattices[0]:
@@ -165,9 +170,39 @@ class RulePasses(Passes[RuleParams]):
 
         return [of_world(n) if bad < 0 else {} for n, bad in enumerate(store.first_bad_steps())]
 
-    @cached_property
-    def _tally(self) -> list[StageKernel]:
-        return [kernel_for(self._setup, stage) for stage in self._plan.tally[:-1]]
+    def _totals(self, setup: Setup, steps: int) -> Work[list[dict[Any, float]]]:
+        *stages, last = setup.plan.tally
+        for stage in stages:
+            yield from kernel_for(setup, stage).run(self._clock(steps % STEP_NUMBERS))
+        return Totals(setup, last).read()
+
+    def _traced_measures(self, steps: int) -> Work[list[Measures]]:
+        """Measure the large worlds with no read of their state. Any other gets no measures."""
+        rule, store, setup = self.rule, self.store, self._setup
+        cells, worlds = setup.space.grid.count if setup.space.grid else 0, range(len(self.worlds))
+        counts = [len(rows) * rule.has_particles for rows in store.world_rows]
+        large = [n for n in worlds if counts[n] + cells >= LEAST_TRACED]
+        large = [n for n in large if counts[n] or not rule.has_particles]
+        found: list[Measures] = [{} for _ in worlds]
+        if not large or measuring.lattices(rule, self.params):
+            return found
+        traces = [
+            traced_measure(rule, self.worlds[n].params, store.tables[n], counts[n]) for n in large
+        ]
+        own = {n: trace for n, trace in zip(large, traces, strict=True) if trace is not None}
+        totals: list[dict[Any, float]] = [{} for _ in worlds]
+        if len({tuple(Trace((), g).outline for g in t.tallies) for t in own.values()}) != 1:
+            return found
+        for nth in range(len((first := next(iter(own.values()))).tallies)):
+            whole = [replace(setup.traces[n], tally=own.get(n, first).tallies[nth]) for n in worlds]
+            plan = plan_of_trace(rule, self.params, whole[0])
+            parts = yield from self._totals(setup._replace(plan=plan, traces=whole), steps)
+            totals = [known | more for known, more in zip(totals, parts, strict=True)]
+        for n, bad_step in enumerate(store.first_bad_steps()):
+            values = own[n].values(totals[n], self.worlds[n].params) if n in own else None
+            if values and bad_step < 0 and values.keys() == set(self.measure_names):
+                found[n] = values
+        return found
 
     def _clock(self, steps_before: int) -> dict[str, Any]:
         since = (steps_before - self.epoch.step) % STEP_NUMBERS

@@ -121,17 +121,19 @@ class _Case:
 
 
 def plan_of(rule: Rule, params: RuleParams, count: int | None = None) -> Plan:
-    trace, space = traced(rule, params, count), rule.space(params)
-    farthest = LARGEST_RADIUS
+    return plan_of_trace(rule, params, traced(rule, params, count))
+
+
+def plan_of_trace(rule: Rule, params: RuleParams, trace: Trace) -> Plan:
+    space, farthest = rule.space(params), LARGEST_RADIUS
     if space.boundary != "open" and max(space.sides) <= SMALL_WORLD:
         farthest = SMALL_WORLD
     elif space.all_pairs:
         farthest = 2 * max(map(abs, rule.arrays["position"].limits))
     shuffled = trace.senses_particles and not space.all_pairs
     is_looped = space.grid is not None and len(space.grid.stencil) > MAX_UNROLLED_NEIGHBORS
-    return _plan(
-        _Case(rule, trace.outline, bool(space.torus), shuffled, is_looped, farthest, trace)
-    )
+    case = _Case(rule, trace.outline, bool(space.torus), shuffled, is_looped, farthest, trace)
+    return _plan(case)
 
 
 @lru_cache(maxsize=64)
@@ -144,14 +146,8 @@ def faults_of(rule: Rule) -> list[Fault]:
 def _plan(case: _Case) -> Plan:
     rule, trace = case.rule, case.trace
     fine, places = fine_arrays(rule, trace), {node: nth for nth, node in enumerate(trace.nodes)}
-    *phases, tally = (
-        _stages(
-            _Lowering(
-                case, fine, rewritten(graph, partial(_expanded, case, graph, places))
-            ).lowered()
-        )
-        for graph in trace.graphs
-    )
+    graphs = (rewritten(g, partial(_expanded, case, g, places)) for g in trace.graphs)
+    *phases, tally = (_stages(_Lowering(case, fine, graph).lowered()) for graph in graphs)
     changed = frozenset(name for stages in phases for name in stages[-1].outputs)
     packing = packing_of(rule, trace, fine, shuffled=case.shuffled)
     return Plan(packing, phases, tally, _newborn(rule, changed), changed, case.is_looped)
@@ -370,12 +366,15 @@ class _Lowering:
         )
 
     def _terms(self) -> dict[str, Any]:
-        """Give the totals of a tally. A fault makes one NaN, and stops nothing."""
+        """Give a tally's totals: sums, unless a key names another operation.
+
+        A fault makes one NaN, and stops nothing.
+        """
         totals = {}
         for name, node in self._graph.outputs.items():
             term, fault = self._facts[node].value, self._facts[node].fault
             term = term if fault is None else np.where(fault > 0, math.nan, term)
-            totals[name] = self._reduced(WORLD, "sum", term)
+            totals[name] = self._reduced(WORLD, name[0] if isinstance(name, tuple) else "sum", term)
         return totals
 
     def _number_of(self, fault: Fault) -> int:

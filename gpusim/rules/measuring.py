@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial
+from itertools import takewhile
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -62,6 +64,16 @@ def meanings(rule: Rule, params: RuleParams, state: State) -> dict[str, str]:
         name = min(missing)
         raise mistake(place_of_attribute(rule.place, name), f"measure should return {name!r}")
     return {name: declared[name].meaning if name in declared else name for name in found}
+
+
+def populations(rule: Rule, params: RuleParams, state: State) -> tuple[str, ...]:
+    """List the measures that share a plot where particles are born: the first few, if counts."""
+    if not rule.has_births or "tally" in rule.roles:
+        return ()
+    arrays = as_measured(rule, params, state)
+    with np.errstate(all="ignore"):
+        found = rule.instance(params, {name: arrays[name] for name in rule.tables}).measure(arrays)
+    return tuple(takewhile(lambda name: isinstance(found[name], Integral), found))[:3]
 
 
 def lattices(rule: Rule, params: RuleParams) -> dict[str, Lattice]:

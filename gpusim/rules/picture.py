@@ -141,7 +141,8 @@ def _usual_layers(
     # A size that nobody chose follows the world, which may be far larger than the class's.
     is_chosen = "size" in rule.cls.look or look.size != _usual_size(rule, rule.defaults)
     size = look.size if is_chosen else _usual_size(rule, params)
-    if len(position) <= FEW and (space.all_pairs or not trace.senses_particles):
+    count = max(len(position), params.count) if rule.has_births else len(position)
+    if count <= FEW and (space.all_pairs or not trace.senses_particles):
         streak = Streak(size / 2, world.view(rule.ids) if rule.has_births else None)
     if "size" in rule.arrays and rule.arrays["size"].shape == ("count",):
         scale = Scale(world.view("size"), power=1, most=min(space.sides))

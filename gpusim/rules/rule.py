@@ -15,7 +15,7 @@ from gpusim.model.boards import MAX_SIDE
 from gpusim.model.errors import GpusimError, unknown
 from gpusim.model.variation import SIDES
 from gpusim.rules.arguments import Here, Me, Near, Setting, Source, TableReader, World
-from gpusim.rules.declaring import Fixed, GridModel, Role, RuleClass
+from gpusim.rules.declaring import Fixed, GridModel, Role, RuleClass, Table
 from gpusim.rules.mistakes import SourceLine, mistake, place_in, place_of_attribute, reporting
 from gpusim.rules.parameters import attributes_of, built_in_of, declared_by, table_shape
 from gpusim.rules.python_state import Reach
@@ -51,6 +51,21 @@ class Rule:
     @cached_property
     def tables(self) -> dict[str, Array]:
         return self.arrays_of(Domain.TABLE)
+
+    @cached_property
+    def listed_tables(self) -> dict[str, Any]:
+        """The tables whose values the class lists. The world's sides may follow from those."""
+        tables = declared_by(self.cls, Table).items()
+        return {name: table.values for name, table in tables if table.values is not None}
+
+    def require_same_sides(self, params: RuleParams, state: Mapping[str, Any]) -> None:
+        """Refuse tables under which the sides or the grid would be other than they are."""
+        given = {name: state[name] for name in self.listed_tables}
+        of_grid = ["cell_size", "cell_radius"] if self.has_particles else ["radius"]
+        for side in declared_by(self.cls, property).keys() & {*SIDES, *of_grid} if given else ():
+            listed, now = (self.bare_instance(params, t) for t in (self.listed_tables, given))
+            if not math.isclose(getattr(listed, side), getattr(now, side), rel_tol=1e-6):
+                raise GpusimError(f"{side} follows from a Table; change that in the class")
 
     def arrays_of(self, domain: Domain) -> dict[str, Array]:
         return {name: array for name, array in self.arrays.items() if array.domain is domain}
@@ -123,7 +138,10 @@ class Rule:
             given = {"shape": self.space(params).cells.shape, **given}
         if count is None or not self.has_particles:
             return self.bare_instance(params, given)
-        sides = {side: getattr(self.bare_instance(params, {}), side) for side in self._derived}
+        sides = {
+            side: getattr(self.bare_instance(params, self.listed_tables), side)
+            for side in self._derived
+        }
         return self.bare_instance(params, {**sides, "_count": count, **given}, self._running_class)
 
     def bare_instance(
@@ -357,7 +375,7 @@ def _without_marks(child: Mapping[str, Any]) -> Mapping[str, Any]:
 
 @lru_cache(maxsize=4096)
 def _space(rule: Rule, params: RuleParams) -> Space:
-    model = rule.bare_instance(params, {})
+    model = rule.bare_instance(params, rule.listed_tables)
     width, height, boundary = (rule.built_in(n, model) for n in ("width", "height", "boundary"))
     kind = boundary if boundary in ("wrap", "open") else "walls"
     if not rule.has_particles:

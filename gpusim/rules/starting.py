@@ -171,6 +171,7 @@ def validate_state(rule: Rule, params: RuleParams, state: State) -> State:
             raise GpusimError(
                 f"{name} has shape {state[name].shape}; the grid's is {space.cells.shape}"
             )
+    rule.require_same_sides(params, state)
     require_within_radius(rule, params, trace, state)  # this also refuses tables that give none
     periods = rule.periods(params)
     inside = {name: wrapped(state[name], periods[name]) for name in periods.keys() & state.keys()}

@@ -202,6 +202,11 @@ def vector(*components: Any) -> Any:
     return np.stack(np.broadcast_arrays(*components), axis=-1)
 
 
+def toward(angle: Any) -> Any:
+    """The vector of length 1 at that angle, in radians from the x axis."""
+    return vector(np.cos(angle), np.sin(angle))
+
+
 def kind_of(dtype: np.dtype[Any]) -> str:
     if dtype.kind not in "biuf":
         raise GpusimError(f"values are real numbers, integers or truth values, not {dtype}")

@@ -93,7 +93,7 @@ def _open_model(models: Iterable[str], workspace: Workspace) -> None:
 
 def _model_key(hotkey: int) -> Key:
     models = [name for name, listing in LISTED.items() if listing.hotkey == hotkey]
-    meaning = models[0] if len(models) == 1 else "the other models, in turn"
+    meaning = models[0] if len(models) == 1 else f"{models[0]} and more, in turn"
     return Key((str(hotkey),), meaning, partial(_open_model, models))
 
 

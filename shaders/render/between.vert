@@ -9,11 +9,34 @@ uniform float share;
 uniform float shade_period;  // 0 unless the colors go round
 out vec4 values;
 
-void main() {
+ivec2 texel_of(int row) {
     int width = textureSize(remembered, 0).x;
+    return ivec2(row % width, row / width);
+}
+
+#if HAS_IDS
+uniform sampler2D remembered_ids;
+
+int id_from(vec2 halves) { return int(halves.y) << 16 | int(halves.x) & 0xFFFF; }
+int id_in(int row) { return id_from(texelFetch(remembered_ids, texel_of(row), 0).xy); }
+
+// Births and deaths leave the ids in rising order.
+int remembered_row() {
+    int id = id_from(id_halves), row = 0;
+    for (int leap = 1 << 23; leap > 0; leap /= 2) {
+        if (row + leap < remembered_rows && id_in(row + leap) <= id) row += leap;
+    }
+    return id_in(row) == id ? row : remembered_rows;
+}
+#else
+int remembered_row() { return own_row(); }
+#endif
+
+void main() {
+    int row = remembered_row();
     values = own_values();
-    if (own_row() >= remembered_rows) return;
-    vec4 change = texelFetch(remembered, ivec2(own_row() % width, own_row() / width), 0) - values;
+    if (row >= remembered_rows) return;
+    vec4 change = texelFetch(remembered, texel_of(row), 0) - values;
     if (shade_period != 0.0) change.w -= shade_period * floor(change.w / shade_period + 0.5);
     values += share * vec4(shortest(change.xyz), change.w);
 }

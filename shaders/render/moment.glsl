@@ -2,10 +2,12 @@
 #ifndef SHUFFLED
 #define SHUFFLED 1
 #define SHADE_WIDTH 1
+#define HAS_IDS 1
 #endif
 in vec3 position;
 in float row;
 in vec3 shade_value;
+in vec2 id_halves;  // a float holds 16 bits of an id exactly
 
 int own_row() {
     return SHUFFLED == 1 ? int(row) : gl_VertexID;

@@ -112,10 +112,10 @@ uniform samplerBuffer particles;
 vec4 visitor;
 int visitor_slot;
 
-// As in `me.cell()`.
+// As in `me.cell()`. On a torus, rounding may give the far edge, but nothing beyond.
 int cell_under(float place, int cells) {
     float cell = floor(quotient(place, cell_size));
-    return int(WRAP == 1 ? remainder(cell, float(cells)) : clamp(cell, 0.0, float(cells - 1)));
+    return WRAP == 1 && cell >= float(cells) ? 0 : int(clamp(cell, 0.0, float(cells - 1)));
 }
 #elif !PUTS_TERMS
 layout(std430) writeonly buffer NewCells { UNIT new_cells[]; };

@@ -23,7 +23,8 @@ def test_every_kernel_is_dispatched(monkeypatch):
     monkeypatch.setattr(open_device(), "time_dispatch", lambda n, run: (dispatched.add(n), run()))
     for profile in HARDWARE, SOFTWARE:
         monkeypatch.setattr(open_device(), "profile", profile)
-        assert not failures(monkeypatch, *WITH_SHADERS, "pps", "particle-life", "movers", "vicsek")
+        rules = "pps", "particle-life", "movers", "vicsek", "wolves"
+        assert not failures(monkeypatch, *WITH_SHADERS, *rules)
     kernels = {path.relative_to(SHADERS).with_suffix("") for path in SHADERS.rglob("*.comp")}
     assert {name.as_posix() for name in kernels} == dispatched
 

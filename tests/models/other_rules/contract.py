@@ -12,6 +12,15 @@ PRESETS = {"vicsek": "paper", "school": "mill", "swarmalators": "active"}
 PRESETS |= {"particle-lenia": "wheel", "clusters": "garden", "power-law": "rosette"}
 
 
+PRESETS |= {"slime": "rivals", "lenia": "broth", "gray-scott": "coral", "ising": "critical"}
+PRESETS |= {"forest-fire": "fronts", "fluid": "dam-break", "wolves": "small", "evolution": "race"}
+NEXT_CELL = (
+    "UNITS_ON(nth), turn.y);\n    return PART(unit_at",
+    "UNITS_ON(nth), 0);\n    return PART(unit_at",
+)
+NO_DEPOSIT = ("if (term != 0) atomicAdd", "if (term != 0 && visitor.x > 1.0) atomicAdd")
+
+
 def contract(name, params, live_change, wrong_shaders):
     return SimpleNamespace(
         SMALL=(f"{name}/{PRESETS[name]}", params),
@@ -23,6 +32,15 @@ def contract(name, params, live_change, wrong_shaders):
     )
 
 
+def contract_with_cells(name, params, live_change, wrong_shaders):
+    own = contract(name, params, live_change, wrong_shaders)
+    own.LIVE_CHANGES = [live_change, {"boundary": "walls"}, {"boundary": "wrap"}]
+    own.COSTLY |= {"width": 40, "height": 40, "radius": 6, "cell_radius": 3, "cell_size": 1}
+    own.REFUSALS += ["no multiple of cell_size", "past the limit"]
+    return own
+
+
+GRID = {"width": 46, "height": 34}
 CONTRACTS = {
     "vicsek": contract(
         "vicsek", {"count": 301, "width": 11.3, "height": 7}, {"noise": 1.1}, [RADIUS, SINE]
@@ -37,4 +55,18 @@ CONTRACTS = {
         [OFFSET, ("row * bundle.z + column", "column * bundle.z + row")],
     ),
     "power-law": contract("power-law", {"count": 7, "dt": 0.001}, {"exponent": 2.1}, [OFFSET]),
+    "slime": contract_with_cells("slime", GRID | {"count": 301}, {"turn": 1}, [SINE, NEXT_CELL]),
+    "lenia": contract_with_cells("lenia", GRID | {"radius": 4}, {"mu": 0.2}, [NEXT_CELL]),
+    "gray-scott": contract_with_cells(
+        "gray-scott", GRID | {"patches": 2}, {"kill": 0.05}, [NEXT_CELL]
+    ),
+    "ising": contract_with_cells("ising", GRID, {"temperature": 3}, [NEXT_CELL]),
+    "forest-fire": contract_with_cells("forest-fire", GRID, {"growth": 0.05}, [NEXT_CELL]),
+    "fluid": contract(
+        "fluid", {"count": 151, "columns": 9, "width": 31, "height": 23}, {"gravity": 2}, [OFFSET]
+    ),
+    "wolves": contract_with_cells("wolves", GRID | {"count": 301}, {"meal": 9}, [NO_DEPOSIT]),
+    "evolution": contract_with_cells(
+        "evolution", GRID | {"count": 71, "meadow": 20}, {"speed_cost": 0.1}, [SINE, NO_DEPOSIT]
+    ),
 }
