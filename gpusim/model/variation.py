@@ -16,7 +16,7 @@ FACTOR_SPREAD = 0.3  # of the logarithm of a factor
 SHIFT_SPREAD = 0.06  # of a shift, in lengths of the slider
 TABLE_SPREAD = 1.0  # of an entry's shift, in standard deviations of the table's own entries
 
-NEVER_MUTATED = (*SIDES, "dt")
+NEVER_MUTATED = (*SIDES, "dt", "cell_size", "cell_radius")
 
 
 def same_density(params: Any, factor: float) -> dict[str, Any]:

@@ -56,8 +56,8 @@ def square_world(area_per_particle: float) -> Callable[[int], dict[str, float]]:
     return at_size
 
 
-def square_grid(cells: int) -> dict[str, int]:
-    return dict.fromkeys(("width", "height"), round(cells**0.5))
+def square_grid(count: int) -> dict[str, float]:
+    return dict.fromkeys(("width", "height"), round(count**0.5))
 
 
 pps_at_size, particle_life_at_size = square_world(1 / 0.08), square_world(600)

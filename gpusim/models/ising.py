@@ -16,12 +16,12 @@ class Ising(GridModel):
     look = {"color_by": "average", "color_range": (-1, 1), "steps_per_frame": 2}
 
     def start(self, rng):
-        fits = self.boundary == "walls" or self.width % 2 == self.height % 2 == 0
-        assert fits, "a checkerboard fits on a torus only if width and height are even"
         spin = np.where(rng.random(self.shape) < self.share_up, 1, -1)
         return {"spin": spin, "average": 1.0 * spin}  # over about 20 steps, for the picture
 
     def step(self, me, near):
+        fits = self.boundary == "walls" or self.width % 2 == self.height % 2 == 0
+        assert fits, "a checkerboard fits on a torus only if width and height are even"
         for color in 0, 1:
             pull = near.sum(near.spin) + self.field
             up = me.random() < 1 / (1 + np.exp(-2 * pull / self.temperature))

@@ -53,6 +53,7 @@ class RulePasses(Passes[RuleParams]):
         traces = [traced(rule, params, n) for (params, _), n in zip(worlds, counts, strict=True)]
         for (params, _), trace in zip(worlds, traces, strict=True):
             _refuse_lost_constants(trace, params)
+        rule.require_same_sides(self.params, store.tables[0])
         require_within_radius(rule, self.params, traces[0], store.tables[0])
         self._plan = plan = plan_of(rule, self.params, counts[0])
         self._setup = Setup(rule, plan, store, worlds, traces)

@@ -18,7 +18,7 @@ from gpusim.model.model import STEP_NUMBERS, Clock
 from gpusim.rules.accumulation import only_adds
 from gpusim.rules.arguments import CELL_COLUMN, CELL_ROW, INTEGERS, identity
 from gpusim.rules.evaluating import looked_up
-from gpusim.rules.faults import OVERFLOW, Cause, Fault, beyond_limits, required
+from gpusim.rules.faults import NOT_A_NUMBER, OVERFLOW, Cause, Fault, beyond_limits, required
 from gpusim.rules.graph import HERE, NEAR, WORLD, Graph, Requirement
 from gpusim.rules.numbers import Loss, Numbers
 from gpusim.rules.rule import CHILD, DIES, SPLITS, TALLY, Changes, Rule, RuleParams, first_draw
@@ -43,11 +43,8 @@ def totals(rule: Rule, params: RuleParams, state: State, clock: Clock) -> dict[s
     sums = dict.fromkeys(phase.graph.outputs, 0.0)
     for batch in phase.batches(phase.every_row):
         for name, term in batch.results().items():
-            sums[name] += (
-                np.nan
-                if term.loss and term.loss.where.data.any()
-                else float(batch.of_each(term).sum())
-            )
+            is_lost = term.loss is not None and term.loss.where.data.any()
+            sums[name] += np.nan if is_lost else float(batch.of_each(term).sum())
     return sums
 
 
@@ -88,13 +85,8 @@ class Phase:
         *,
         in_float32: bool = False,
     ) -> None:
-        self.rule, self.params, self.graph, self.state, self.clock = (
-            rule,
-            params,
-            graph,
-            state,
-            clock,
-        )
+        self.rule, self.params, self.graph = rule, params, graph
+        self.state, self.clock = state, clock
         self.space, self._in_float32 = rule.space(params), in_float32
         self.is_of_cells = graph.domain is Domain.CELLS
         self.count = self.space.cells.count if self.is_of_cells else len(state["position"])
@@ -133,12 +125,10 @@ class Phase:
                 some = rows[first : first + size]
                 if not senses:
                     yield Batch(self, some, _no_pairs(len(self.space.sides)))
+                elif listed:
+                    yield Batch(self, some, self._cell_pairs(some))
                 else:
-                    yield (
-                        Batch(self, some, self._cell_pairs(some))
-                        if listed
-                        else _GridBatch(self, some)
-                    )
+                    yield _GridBatch(self, some)
             return
         position, torus = self.seen("position"), self.space.torus
         reach = np.inf if self.radius is None else self.radius + margin
@@ -189,10 +179,8 @@ class Phase:
         periods = self.rule.periods(self.params)
         for name in names:
             period = periods.get(name.removeprefix(CHILD))
-            if (
-                period is not None and (np.abs(raw := new[name]) <= LARGEST).all()
-            ):  # else it blew up
-                new[name] = wrapped(raw, period)
+            if period is not None:
+                new[name] = wrapped(raw := new[name], period)
                 if name.removeprefix(CHILD) == "position":
                     new[name.replace("position", IMAGE)] = self._image(name, raw, new[name])
         shape = self.space.cells.shape if self.is_of_cells else (self.count,)
@@ -203,12 +191,11 @@ class Phase:
             return None if values.all() else required(key.advice)
         array = self.rule.field(key)
         wraps = key.removeprefix(CHILD) in self.rule.periods(self.params)
-        if (
-            array.has_limits
-            and not wraps
-            and ((values < array.least) | (values > array.most)).any()
-        ):
+        is_held = array.has_limits and not wraps
+        if is_held and ((values < array.least) | (values > array.most)).any():
             return beyond_limits(key.removeprefix(CHILD), array)
+        if values.dtype.kind == "f" and not (np.abs(values) <= LARGEST).all():
+            return NOT_A_NUMBER
         if values.dtype.kind == "i" and ((values < INTEGERS.min) | (values > INTEGERS.max)).any():
             return OVERFLOW
         return None

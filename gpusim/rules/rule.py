@@ -382,7 +382,8 @@ def _space(rule: Rule, params: RuleParams) -> Space:
         grid = _grid((width, height), 1.0, rule.built_in("radius", model), kind)
         return Space((width, height), kind, False, False, grid)
     depth = rule.built_in("depth", model)
-    sides = (width, height, depth) if depth else (width, height)
+    # New objects, since a trace knows a parameter by its identity, and equal ones share this space.
+    sides = tuple(side * 1.0 for side in (width, height, depth)[: 3 if depth else 2])
     tables = {name: np.ones(table_shape(array, params)) for name, array in rule.tables.items()}
     with reporting(rule.place):
         if rule.is_centered and (model.origin != "center" or boundary != "open"):
@@ -395,7 +396,7 @@ def _space(rule: Rule, params: RuleParams) -> Space:
     if not rule.has_cells:
         return space
     size, radius = (rule.built_in(name, model) for name in ("cell_size", "cell_radius"))
-    return space._replace(grid=_grid(sides, size, radius, kind))
+    return space._replace(grid=_grid(sides, size * 1.0, radius, kind))
 
 
 def _grid(sides: tuple[float, ...], size: float, radius: float, boundary: str) -> Grid:

@@ -134,7 +134,7 @@ def _paint(rule: Rule, params: RuleParams, settings: Any, stroke: Stroke) -> Fil
     """Fill the cells whose centers lie near a stroke's line."""
     grid = rule.space(params).cells
     sides, reach = np.array(grid.shape[::-1]), max(settings.spread * max(grid.shape), 0.5)
-    start, end = (np.floor(point[:2] / grid.size) for point in (stroke.start, stroke.end))
+    start, end = (np.floor(np.divide(point[:2], grid.size)) for point in (stroke.start, stroke.end))
     low, high = (-sides, 2 * sides) if grid.wraps else (0, sides)
     cells = cells_along(start, end, reach, low, high) % sides
     value = settings.erased if stroke.inverted else settings.value

@@ -234,8 +234,9 @@ class Tracer(Recorder):
         kind, number = kind_of(numbers.dtype), numbers.item()
         if kind == "i" and not INTEGERS.min <= number <= INTEGERS.max:
             raise GpusimError(f"{number} is too large for a 32-bit integer; write {number}.0")
-        names = [name for name, value in self._params if value is given]
-        if not (names and (kind == "f" or number < 0)) and _is_written_out(number):
+        may_be_named = kind == "f" or number < 0  # Python shares its small integers
+        names = [name for name, value in self._params if may_be_named and value is given]
+        if not names and _is_written_out(number):
             return self.literal(number)
         uniform = self.node("uniform", [], kind, 1, number, key=names[0] if names else object())
         uniform.node.name = names[0] if names else ""

@@ -277,6 +277,7 @@ class Run:
 
     def seeking(self, step: int) -> Work[None]:
         """Go to a step in slices, from here or from the nearest checkpoint."""
+        self.preset.model.require_same_code()
         stepper = self.settled_stepper()
         checkpoint = self.history.checkpoint_before(HistoryPoint(step))
         if stepper.failure or not checkpoint.place.step <= stepper.steps <= step:

@@ -108,10 +108,10 @@ float remainder(float a, float b) {
     precise float size = abs(b), rest = a * sign(b), laps = trunc(rest / size);
     if (!(abs(laps) < 1e14)) return NOT_A_NUMBER;
     rest = (rest - laps * size) - product_error(laps, size);
-    laps = floor(rest / size);
+    laps = trunc(rest / size);
     rest = (rest - laps * size) - product_error(laps, size);
-    if (rest < 0.0) rest += size;
     if (rest >= size) rest -= size;
+    if (rest < 0.0) rest = clamp(rest + size, 0.0, size * (1.0 - 1.0 / 16777216.0));
     return rest * sign(b);
 }
 

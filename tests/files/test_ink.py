@@ -50,6 +50,10 @@ def test_every_model_shows_the_picture_the_right_way_up(tmp_path, name):
     source, params = contract_of(name).SMALL
     look = {"pitch": 0, "yaw": 0, "zoom": 1, "center": None, "tile": False, "follow": False}
     look |= {"glow": 0, "membrane": 0, "links": 0, "background": "black", "palette": "white,white"}
+    if MODELS[name].cell_colorings:
+        look |= {"size": 0.5, "cell_palette": "black,black"}
+    elif name != "life" and not MODELS[name].particle_arrays:
+        look["palette"] = "black,white"
     with gpusim.Simulation(source, state=path, look=look, **params) as sim:
         light = sim.render((320, 180)).sum(axis=2, dtype=float)
         sim.step(2)

@@ -64,7 +64,7 @@ def test_buffers_are_static_and_integers_are_bound_as_integers(name, monkeypatch
         sim.set(look={"color_by": coloring})
         list(gpusim.frames(sim, 2, size=(32, 32)))
     assert buffers and not any(buffer.dynamic for buffer in buffers)
-    assert set(bound) <= {("f", "f"), ("i", "i")} and (bound or name == "life")
+    assert set(bound) <= {("f", "f"), ("i", "i")} and (bound or sim.run.picture().particles is None)
 
 
 @pytest.mark.skipif(not shutil.which("glslangValidator") and "CI" not in os.environ, reason="none")

@@ -59,7 +59,7 @@ def test_edits_read_no_state(name, gl_calls):
     sim.set(state={table: values * 0.9 for table, values in sim.run.tables.items()})
     brushed(sim, (x, y), (x + 3, y))
     brushed(sim, (x, y), (x + 3, y), inverted=True)
-    if name not in ("life", "dla"):
+    if name != "dla" and MODELS[name].particle_arrays:
         sim.remove([0, 2])
     assert all(read.size <= 4 * 30 for read in gl_calls.reads)  # the slots of erased particles
 

@@ -104,8 +104,10 @@ def test_so_it_does_in_the_other_shapes_of_kernel(device, other_tuning, case, da
 def rule_worlds(name, **shared):
     contract = contract_of(name)
     source, params = contract.SMALL
-    changes = [{}, contract.LIVE_CHANGES[0], {"count": params["count"] + 30}, {"count": 2}]
-    changes += [{"width": 3 * params["width"]}] if "width" in params else []
+    changes = [{}, contract.LIVE_CHANGES[0]]
+    changes += [{"count": params["count"] + 30}, {"count": 2}] if "count" in params else []
+    if "width" in params and not models.MODELS[name].cell_arrays:  # a batch has one shape of grid
+        changes.append({"width": 3 * params["width"]})
     return [
         gpusim.Simulation(source, seed=seed, **params | shared | own)
         for seed, own in enumerate(changes)

@@ -43,7 +43,7 @@ def test_both_formats_hold_the_runs_positions_and_steps(cli, name):
                 table[column][table["step"] == step].astype(values.dtype), values
             )
         position = np.column_stack([columns.get(axis, 0 * columns["x"]) for axis in "xyz"])
-        centered = position + np.array([0.5, 0.5, 0]) * (name == "life") - sides / 2
+        centered = position + np.array([0.5, 0.5, 0]) * ("position" not in sim.state) - sides / 2
         np.testing.assert_allclose(frame.particles.position, centered, rtol=1e-6, atol=1e-12)
         assert (np.abs(frame.particles.position) <= box / 2).all()
         assert (

@@ -27,7 +27,7 @@ class Slime(ParticleModel):
 
 
 class Ant(ParticleModel):
-    """Langton's: it turns right on white and left on black, and flips the cell that it leaves."""
+    """Langton's: it turns right on white and left on black, and flips the cell."""
 
     count, width, height = 1, 128, 128
 
@@ -38,14 +38,11 @@ class Ant(ParticleModel):
         return {"black": False}
 
     def step(self, me, near):
-        # The cell under it was flipped when it arrived.
-        was_black = me.cell().black ^ (self.world.steps > 0)
-        facing = np.where(was_black, 1, -1) * vector(me.facing.y, -me.facing.x)
-        return {"facing": facing, "position": me.position + facing}
+        yield {"position": me.position + me.facing}
+        yield {"facing": np.where(me.cell().black, 1, -1) * vector(me.facing.y, -me.facing.x)}
 
     def step_cells(self, me, near, here):
-        is_first = (self.world.steps == 0) & (me.row == 64) & (me.column == 64)
-        return {"black": me.black ^ (here.count > 0) ^ is_first}
+        return {"black": me.black ^ (here.count > 0)}
 
 
 class Life(GridModel):

@@ -57,3 +57,8 @@ def write_flock(path, *changes):
         text = text.replace(old, new, 1)
     path.write_text(textwrap.dedent(text))
     return path
+
+
+def grid(step, start, **attributes):
+    attributes = {"width": 13, "height": 9, "step": step, "start": start} | attributes
+    return type("Tried", (gpusim.GridModel,), attributes)

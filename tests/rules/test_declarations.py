@@ -304,3 +304,18 @@ def test_a_parameter_that_only_meets_values_needs_no_new_trace():
     sim.set(x=0.5)
     sim.step(2)
     assert (calls, set(sim.state["a"])) == ([], {0.75})
+
+
+def test_a_side_may_follow_from_a_table_that_the_class_lists():
+    def world(table):
+        width = property(lambda self: 10 * self.reach.max())
+        return model(lambda self, me, near: {"a": self.width}, zeros("a"), width=width, reach=table)
+
+    sim = gpusim.Simulation(world(gpusim.Table([1, 3])))
+    sim.set(state={"reach": [2, 3]})
+    sim.step()
+    assert set(sim.state["a"]) == {30}
+    with pytest.raises(gpusim.GpusimError, match="width follows from a Table"):
+        sim.set(state={"reach": [1, 4]})
+    with pytest.raises(gpusim.GpusimError, match="the seed fills this Table"):
+        gpusim.Simulation(world(gpusim.Table(2)))

@@ -9,7 +9,7 @@ from gpusim import Table, vector
 from gpusim.rules import functions
 from tests.gpu.test_shaders import assert_valid
 from tests.gpu.test_shaders import pytestmark as needs_validator
-from tests.rules.models import model
+from tests.rules.models import grid, model
 
 # Each letter stands for an expression: a float, vector, integer or truth value.
 FORMS = {
@@ -75,6 +75,42 @@ def start(self, rng):
     }
 
 
+def start_cells(self, rng):
+    sized = type("Sized", (), {"count": np.prod(self.shape), "depth": 0})
+    return {n: v.reshape(self.shape + v.shape[1:]) for n, v in start(sized, rng).items()}
+
+
+def generated_with_cells(seed):
+    """A grid of two phases or, for an odd seed, particles that are born and die on one."""
+    random = np.random.default_rng(seed)
+
+    def changes(*more):
+        a, v, k, on = (expression(random, kind, 4, False) for kind in "FVIB")
+        return f"dict(a=np.tanh({a}), v=np.tanh({v}), k={k} % 50, on={on}, {', '.join(more)})"
+
+    def method(name, *phases):
+        print(text := f"def {name}:\n" + "".join(f"    yield {phase}\n" for phase in phases))
+        exec(text, found := {"np": np, "vector": vector})
+        return found[name.partition("(")[0]]
+
+    world = {"width": int(random.integers(1, 14)), "height": int(random.integers(1, 9))}
+    world |= {"boundary": random.choice(["wrap", "walls"]), "table": Table(3)}
+    if seed % 2 == 0:
+        step = method("step(self, me, near)", changes(), changes("tiny=self.world.mean(me.a)"))
+        return grid(step, start_cells, radius=random.choice([1, 1.5, 3.2]), **world)
+    dies, splits, move, term = (expression(random, kind, 2, False) for kind in "BBVF")
+    moving = changes(f"position=me.position + np.tanh({move})", "tiny=me.cell(me.v).food")
+    ending = f"dict(dies={dies}, splits={splits}, child=dict(a={term}), k=near.rank(near.on))"
+    step_cells = method(
+        "step_cells(self, me, near, here)", "dict(food=here.sum(here.a) + near.mean(near.food))"
+    )
+    cells = {
+        "start_cells": lambda self, rng: {"food": rng.random(self.shape)},
+        "step_cells": step_cells,
+    }
+    return model(method("step(self, me, near)", moving, ending), start, **world, **cells)
+
+
 def generated(seed):
     random = np.random.default_rng(seed)
     a, v, k, on, move = (expression(random, kind, 5, False) for kind in "FVIBV")
@@ -105,11 +141,18 @@ def test_the_backends_agree(seed):
         assert close > 0.8 - report.borderline / len(values), name
 
 
+@pytest.mark.parametrize("seed", range(settings().max_examples))
+def test_they_agree_with_cells_phases_and_births(seed):
+    assert gpusim.compare(gpusim.Simulation(generated_with_cells(seed), seed=seed), steps=2).passed
+
+
 @needs_validator
 def test_their_kernels_are_valid(tmp_path):
     presets = [gpusim.Simulation(generated(seed), backend="cpu").run.preset for seed in range(30)]
     texts = [text for preset in presets for text in preset.model.kernel_texts(preset.params)]
     crowded = [text.replace("\n", "\n#define CROWDED 1\n", 1) for text in texts]
+    for preset in (gpusim.Simulation(generated_with_cells(n)).run.preset for n in range(8)):
+        texts += preset.model.kernel_texts(preset.params)
     assert_valid([("step.comp", text) for text in texts + crowded], tmp_path)
 
 

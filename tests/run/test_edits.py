@@ -33,7 +33,7 @@ def edit(sim, kind, x, y):
         sim.set(**changes[int(abs(x) * 1000) % len(changes)])
     elif kind == "tables":
         sim.set(state={table: values * (0.7 + x / 4) for table, values in sim.run.tables.items()})
-    elif kind in ("brush", "erase") or name == "life":
+    elif kind in ("brush", "erase") or "position" not in sim.run.preset.model.arrays:
         brushed(sim, here[:2] * 0.9, here[:2], inverted=kind == "erase")
     elif kind == "add" and name != "dla":
         sim.add(position=[here, here + 0.25])

@@ -64,7 +64,7 @@ def test_every_model_breeds_worlds_that_take_courses_of_their_own(device, name):
     assert len({rule_of(preset) for preset in exploration.presets}) == WORLDS
     finish(exploration.step(80 if name == "dla" else 11))
     states = exploration.batch.states()
-    shapes = {state.get("position", state.get("cells")).tobytes() for state in states}
+    shapes = {next(iter(state.values())).tobytes() for state in states}
     assert len(shapes) >= WORLDS - 2
 
 

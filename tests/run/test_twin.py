@@ -39,7 +39,7 @@ def test_a_nudge_changes_one_number_of_every_model(device, name):
     source, params = contract_of(name).SMALL
     sim, playback, twin = twinned("nudge", source, steps=3, **params)
     changed = {key: (sim.state[key] != twin.sim.state[key]).sum() for key in sim.state}
-    assert sum(changed.values()) == changed.get("position", changed.get("cells")) == 1
+    assert sum(changed.values()) == next(iter(changed.values())) == 1
     assert twin.distances[3] > 0
     play(playback, 4)
     assert twin.sim.steps == sim.steps == 7 and sorted(twin.distances) == [3, 4, 5, 6, 7]

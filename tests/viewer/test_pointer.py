@@ -65,11 +65,10 @@ def test_a_right_drag_orbits_a_deep_world_and_a_middle_drag_pans_it(play):
     assert user.do("0").look == before
 
 
-def touched(before, after):
+def touched(before, after, boards):
     """The world points at which two states differ most."""
-    if "position" not in before:
-        (board,) = before
-        return np.argwhere(before[board] != after[board])[:, ::-1] + 0.5
+    if board := next((n for n in boards if (before[n] != after[n]).any()), None):
+        return np.argwhere(before[board] != after[board])[:, 1::-1] + 0.5
     if len(after["position"]) > len(before["position"]):
         old = set(map(tuple, before["position"]))
         return np.array([point for point in after["position"] if tuple(point) not in old])
@@ -90,12 +89,12 @@ def test_each_brush_and_inspector_works_where_clicked(play, name):
     user.click(PLACE)
     after = user.state()
 
-    marks = camera.to_pixels(touched(before, after))
-    if "position" in before and len(before["position"]) == len(after["position"]):
+    marks = camera.to_pixels(touched(before, after, model.cell_arrays))
+    if not model.cell_arrays and len(before["position"]) == len(after["position"]):
         distances = np.linalg.norm(camera.to_pixels(before["position"]) - PLACE, axis=1)
         assert np.linalg.norm(marks[0] - PLACE) == pytest.approx(distances.min())
     else:  # within a cell, or within the scatter of a blob's mean
-        cell = 0 if "position" in before else camera.pixels_per_unit / 2
+        cell = camera.pixels_per_unit / 2 if model.cell_arrays else 0
         allowed = 0.5 + cell + 5 * marks.std(axis=0).max() / len(marks) ** 0.5
         assert np.abs(marks.mean(axis=0) - PLACE).max() <= allowed
 
@@ -103,7 +102,7 @@ def test_each_brush_and_inspector_works_where_clicked(play, name):
         assert "no inspector" in user.do("i").message
         return
     assert user.do("i").inspecting
-    framing, pixels = user.now.look, camera.to_pixels(after["position"])
+    framing, pixels = user.now.look, camera.to_pixels(model.inspector.places(after))
     rows = []
     for place in [PLACE, (300, 250)][: model.inspector.picks]:
         rows.append(int(np.nanargmin(np.linalg.norm(pixels - place, axis=1))))
@@ -121,7 +120,11 @@ def test_each_brush_and_inspector_works_where_clicked(play, name):
 
     user.wait(is_followed)
     user.press(*["period"] * 3)
-    user.wait(lambda later: later.steps == now.steps + 3 and is_followed(later))
+    user.wait(lambda later: later.steps == now.steps + 3)
+    if "id" not in after or after["id"][rows[0]] in user.state()["id"]:
+        user.wait(is_followed)
+    else:
+        user.wait(lambda now: now.focus is None)
     assert user.do("i").look == framing
 
 

@@ -18,7 +18,7 @@ NEXT_CELL = (
     "UNITS_ON(nth), turn.y);\n    return PART(unit_at",
     "UNITS_ON(nth), 0);\n    return PART(unit_at",
 )
-NO_DEPOSIT = ("if (term != 0) atomicAdd", "if (term != 0 && visitor.x > 1.0) atomicAdd")
+NO_DEPOSIT = ("if (term != 0) atomicAdd", "if (term != 0 && unit.x > 0) atomicAdd")
 
 
 def contract(name, params, live_change, wrong_shaders):

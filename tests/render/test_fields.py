@@ -1,0 +1,69 @@
+"""Fields, with answers known in advance."""
+
+import numpy as np
+import pytest
+
+import gpusim
+from tests.rules.models import grid, model
+
+GRAYS = {"palette": "#000000,#ffffff", "color_range": (0, 1)}
+
+
+def drawn(values, size, backend="gpu", boundary="wrap", **look):
+    rows, columns = np.shape(values)[:2]
+    cls = grid(
+        lambda *_: {}, lambda *_: {"a": values}, width=columns, height=rows, boundary=boundary
+    )
+    return gpusim.Simulation(cls, look=GRAYS | look, backend=backend).render(size).astype(int)
+
+
+def test_whole_numbers_are_crisp_and_have_their_exact_colors(backend):
+    values = np.array([[0, 1, 2], [2, 2, 0]])
+    image = drawn(values, (60, 40), backend, palette="#ff0000,#204080,#ffffff", color_range=(0, 2))
+    colors = np.array([[255, 0, 0], [32, 64, 128], [255, 255, 255]])
+    assert np.abs(image - colors[values].repeat(20, 0).repeat(20, 1)).max() <= 1
+
+
+@pytest.mark.parametrize("pixels", [2, 24])
+def test_floats_are_smooth_and_a_torus_has_no_seam(backend, pixels):
+    def wave(x):
+        return 0.5 + 0.4 * np.sin(2 * np.pi * x / 16 + 1)
+
+    image = drawn(np.tile(wave(np.arange(16) + 0.5), (4, 1)), (16 * pixels, 4 * pixels), backend)
+    assert np.abs(image[..., 0] - 255 * wave((np.arange(16 * pixels) + 0.5) / pixels)).max() < 2.6
+
+
+def test_cells_smaller_than_pixels_are_averaged():
+    checkerboard = np.indices((250, 250)).sum(axis=0) % 2 * 1.0
+    assert np.ptp(drawn(checkerboard, (47, 47))) <= 8
+
+
+def test_relief_lights_one_flank_and_leaves_flat_ground_alone():
+    ridge = np.tile(0.3 + 0.4 * np.exp(-(((np.arange(64) - 31.5) / 4) ** 2)), (8, 1))
+    plain, lit = (drawn(ridge, (256, 32), relief=relief)[16, :, 0] for relief in (0, 2))
+    assert np.abs(lit - plain)[:40].max() <= 1 and (lit - plain)[115] > 5 > -5 > (lit - plain)[141]
+
+
+def test_each_species_of_a_mixture_has_its_own_color():
+    image = drawn(np.eye(3)[None].repeat(8, axis=1), (96, 4), palette="#ff0000,#00ff00,#0000ff")
+    assert np.abs(image[2, 16::32] - 255 * np.eye(3)).max() <= 2
+
+
+def test_particles_lie_over_the_cells_or_are_hidden():
+    world = {"count": 1, "width": 10, "height": 10, "start_cells": lambda *_: {"food": 1.0}}
+    look = {"cell_palette": "#003000,#003000", "palette": "red,red", "glow": 0, "size": 4}
+    sim = gpusim.Simulation(model(lambda *_: {}, **world), state={"position": [[5, 5]]}, look=look)
+    image = sim.render((40, 40))
+    assert image[2, 2].tolist() == [0, 48, 0] and image[20, 20, 0] > 200
+    sim.set(look={"size": 0})
+    assert (sim.render((40, 40)) == (0, 48, 0)).all()
+
+
+def test_the_automatic_range_holds_steady_while_a_peak_flickers():
+    def step(self, me, near):
+        is_peak = (me.row == 0) & (me.column == 0)
+        return {"a": np.where(is_peak, 50.0 * (self.world.steps % 2), me.a)}
+
+    cls = grid(step, lambda self, rng: {"a": rng.random(self.shape)}, width=40, height=40)
+    frames = np.array(list(gpusim.frames(gpusim.Simulation(cls), 12, size=(40, 40))), int)
+    assert np.ptp(frames[:, 5:35, 5:35], axis=0).max() <= 2 < frames[0].std()
