@@ -54,9 +54,9 @@ SECONDS_OF = {
     "clusters/chase": 3,
     "clusters/pinwheels": 7,
     "power-law/rosette": 14,
-    **{f"slime/{name}": 3 for name in ("veins", "rivals", "silk", "sponge")},
-    "lenia/orbium": 2,
-    "lenia/worms": 2.5,
+    **{f"slime/{name}": 3 for name in ("veins", "rivals", "silk", "sponge", "jones")},
+    "lenia/orbium": 4,
+    "lenia/worms": 2,
     "gray-scott/coral": 5,
     "fluid/dam-break": 4,
     "fluid/honey": 3,
@@ -107,7 +107,7 @@ def draw_sheet(names: list[str], path: Path) -> None:
         label = {"font": ImageFont.load_default(15), "stroke_width": 2, "stroke_fill": "black"}
         ImageDraw.Draw(tile).text((8, TILE[1] - 24), name + note, "white", **label)
         sheet.paste(tile, (index % columns * pitch[0], index // columns * pitch[1]))
-    sheet.save(path, quality=82, subsampling=0)
+    sheet.save(path, quality=75, optimize=True)
 
 
 def main() -> None:

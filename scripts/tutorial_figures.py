@@ -17,15 +17,16 @@ def main() -> None:
     commands = {
         "boids.png": "record boids.py -o boids.png --size 800x450 --seconds 2",
         "boids-phases.png": sweep.replace("\\\n", ""),
+        "slime.png": "record slime.py -o slime.png --size 640x360 --seconds 2",
     }
+    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     for image, command in commands.items():
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "boids.py").write_text(
-                re.findall(r"```python\n(.*?)```", page, re.DOTALL)[1]
-            )
+            Path(folder, "boids.py").write_text(blocks[1])
+            Path(folder, "slime.py").write_text(blocks[-1])
             arguments = [sys.executable, "-m", "gpusim", *shlex.split(command)]
             subprocess.run(arguments, cwd=folder, check=True)
-            shutil.copy(Path(folder, "boids.png"), DOCS / "images" / image)
+            shutil.copy(next(Path(folder).glob("*.png")), DOCS / "images" / image)
 
 
 if __name__ == "__main__":

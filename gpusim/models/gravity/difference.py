@@ -25,7 +25,8 @@ TINY = 1e-30  # a GPU may take what is far smaller for 0
 
 def difference(params: GravityParams, before: State, actual: State, clock: Clock) -> Difference:
     if params.is_adaptive(len(before["mass"])):
-        return _against_shorter_substeps(params, before, actual, clock)
+        with np.errstate(all="ignore"):  # as in a step
+            return _against_shorter_substeps(params, before, actual, clock)
     look_back = params.look_back(clock.steps)
     exact = reference.merged(params, before, look_back=look_back)
     found = _difference(params, before, exact, actual, clock)
@@ -41,16 +42,46 @@ def _against_shorter_substeps(
     params: GravityParams, before: State, actual: State, clock: Clock
 ) -> Difference:
     """Check that the adaptive integrator has converged, since both backends run the same code."""
-    finer = reference.adaptive_step(params, before, clock, adaptive.SUBSTEP / 2)
-    if not np.array_equal(finer["id"], actual["id"]):
+    # Merges are found between substeps, so other substeps may give another set of them.
+    outcomes = (
+        reference.adaptive_step(params, before, clock, share * adaptive.SUBSTEP)
+        for share in (0.5, 0.9, 0.999, 0.99999)
+    )
+    finer = next((one for one in outcomes if np.array_equal(one["id"], actual["id"])), None)
+    if finer is None:
         return Difference(math.inf, ADAPTIVE_TOLERANCE)
-    errors = [
-        lengths(actual[name] - finer[name]).max(initial=0)
-        / (max(lengths(state[name]).max(initial=0) for state in (before, finer)) + TINY)
+    sizes = {
+        name: max(lengths(state[name]).max(initial=0) for state in (before, finer)) + TINY
         for name in ("position", "velocity")
+    }
+    merges = len(finer["id"]) < len(before["id"])
+    kick = _most_kick_by_merging(params, before, finer) if merges else 0.0
+    errors = [
+        np.maximum(lengths(actual[name] - finer[name]) - kick * time, 0).max(initial=0) / sizes[name]
+        for name, time in (("position", params.dt), ("velocity", 1))
     ]
-    merges = len(finer["id"]) < len(before["id"])  # at a moment that depends on the substeps
-    return Difference(0.0 if merges else float(max(errors)), ADAPTIVE_TOLERANCE, int(merges))
+    # Both merge by the same code, so that is held to what any merge conserves.
+    mass, total = before["mass"], before["mass"].sum() + TINY
+    momentum = actual["mass"] @ actual["velocity"] - mass @ before["velocity"]
+    errors += [np.linalg.norm(momentum) / total / sizes["velocity"]]
+    errors += [abs(actual["mass"].sum() - mass.sum()) / total]
+    errors += [np.abs(actual["mass"] - finer["mass"]).max(initial=0) / total]
+    return Difference(float(max(errors)), ADAPTIVE_TOLERANCE, int(merges))
+
+
+def _most_kick_by_merging(params: GravityParams, before: State, after: State) -> Floats:
+    """Bound how much each body's velocity depends on the moment of a step's merges.
+
+    Until then, a pair differs from one body by its quadrupole, and by the tide across it.
+    """
+    stays = np.isin(before["id"], after["id"])
+    has_grown, apart = after["mass"] != before["mass"][stays], 2 * params.merge_radius
+    start, end = (p[:, None] - p for p in (before["position"][stays], after["position"]))
+    move = end - start
+    share = np.clip(-np.vecdot(start, move) / (np.vecdot(move, move) + TINY), 0, 1)
+    nearest = np.maximum(np.linalg.norm(start + share[..., None] * move, axis=-1) - apart, apart / 4)
+    counts = (has_grown[:, None] | has_grown) & ~np.eye(len(has_grown), dtype=bool)
+    return 3 * params.g * params.dt * apart**2 * (counts / nearest**4) @ after["mass"]
 
 
 def _difference(

@@ -233,3 +233,17 @@ def test_an_orbit_that_the_run_would_not_follow_is_refused(source, params, eleme
     sim.add(position=[900, 0], mass=1)
     with pytest.raises(gpusim.GpusimError, match=cause):
         sim.add(**elements)
+
+
+@pytest.mark.parametrize("wrong", ["", "position", "velocity", "mass"])
+def test_compare_checks_a_merging_step_of_the_adaptive_integrator(wrong):
+    state = {"position": [[0, 0], [0.12, 0], [5, 0], [0, 7]], "mass": [1, 2, 1, 1]}
+    state["velocity"] = np.zeros((4, 2))
+    sim = gpusim.Simulation("gravity/sandbox", state=state, merge_radius=0.1, g=1, dt=0.05)
+    before, clock = sim.run.read(), sim.run.clock
+    sim.step()
+    after = sim.run.read()
+    if wrong:
+        after[wrong] = after[wrong] * 1.02
+    found = sim.run.preset.model.difference(sim.params, before, after, clock)
+    assert len(after["id"]) == 3 and (found.error <= found.tolerance) == (not wrong)
