@@ -30,7 +30,7 @@ def run() -> Iterator[Result]:
     sim = gpusim.Simulation("gray-scott/pearson", patches=100, **SQUARE)
     yield from beside_taichi("Gray-Scott, 1024 x 1024", sim, ("u", "v"), targets=(1, 3))
     sim = gpusim.Simulation(Slime, count=1_000_000, **SQUARE)
-    yield from beside_taichi("Slime, a million on 1024 x 1024", sim, ("trail",), targets=(0, 2))
+    yield from beside_taichi("Slime, a million on 1024 x 1024", sim, ("trail",), targets=(1, 2))
     yield beside_scipy()
     sims = [gpusim.Simulation("gray-scott", **SQUARE | {"height": rows}) for rows in (200, 2000)]
     seconds = median_seconds(*(stepping(sim, STEPS) for sim in sims))

@@ -13,6 +13,7 @@ from gpusim.rules.declaring import (
     PerParticle,
     brush,
     check,
+    coarse,
     inspector,
     picture,
     tally,
@@ -22,6 +23,6 @@ from gpusim.rules.values import toward
 __all__ = [
     "Add", "Circle", "Crowding", "Erase", "Filter", "Fixed", "Inspection", "Label", "Line",
     "Links", "Measure", "PerCell", "PerParticle", "Points", "Push", "Scale", "Shade", "Streak",
-    "arrow_time", "brush", "check", "cycling", "erase_nearest", "inspector", "motion_arrows",
-    "picture", "require", "tally", "toward",
+    "arrow_time", "brush", "check", "coarse", "cycling", "erase_nearest", "inspector",
+    "motion_arrows", "picture", "require", "tally", "toward",
 ]  # fmt: skip

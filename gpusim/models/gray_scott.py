@@ -30,3 +30,7 @@ class GrayScott(GridModel):
         u_gain = self.u_diffusion * near.sum(near.u - me.u) + self.feed * (1 - me.u)
         v_gain = self.v_diffusion * near.sum(near.v - me.v) - (self.feed + self.kill) * me.v
         return {"u": me.u + (u_gain - reaction), "v": me.v + (v_gain + reaction)}
+
+    @parts.coarse
+    def drained(self):
+        return ["u", "v"] if self.feed >= 0.01 else []  # their rounding then drains away too

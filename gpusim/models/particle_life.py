@@ -148,6 +148,11 @@ class ParticleLife(ParticleModel):
         from_near, from_far = (np.maximum(1 - gap / self.margin, 0) ** 2 for gap in gaps)
         return total + self.margin_push * (from_near - from_far)
 
+    @parts.coarse
+    def damped(self):
+        """Name the velocity if friction wipes out its rounding within a hundred steps."""
+        return ["velocity"] if self.friction >= 0.01 else []
+
     @parts.tally
     def census(self, me, near):
         is_felt = np.hypot(*near.offset) <= self.max_radius[me.species, near.species]
@@ -167,9 +172,8 @@ class ParticleLife(ParticleModel):
 
     @parts.picture("species", "speed")
     def discs(self, look, view):
-        if (
-            look.color_by == "species"
-        ):  # each in the middle of its share: a palette's ends may match
+        if look.color_by == "species":
+            # Each lies in the middle of its share, since a palette's ends may match.
             shade = Shade(view["species"], low=-0.5, high=self.species_count - 0.5)
         else:
             shade = Shade(view["velocity"], high=FAST, power=0.7)

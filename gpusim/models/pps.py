@@ -87,6 +87,13 @@ class Pps(ParticleModel):
             "kind": kind_of(near, self.radius),
         }
 
+    @parts.coarse
+    def with_large_steps(self):
+        """Name the arrays in which float32 keeps each change to a two-thousandth of itself."""
+        moves = self.boundary == "wrap" and self.speed > max(self.width, self.height) / 8192
+        turns = all(turn == 0 or abs(turn) > 0.05 for turn in (self.alpha, self.beta))
+        return [name for name, is_large in (("position", moves), ("heading", turns)) if is_large]
+
     @parts.tally
     def census(self, me, near):
         kind = kind_of(near, self.radius)

@@ -48,7 +48,9 @@ def fine_arrays(rule: Rule, trace: Trace) -> frozenset[str]:
     fine = {name for name in changed if name == "position" or rule.arrays[name].period}
     for name in (name for name in rounded if sources[name] & lasts):
         fine |= {other for other in sources[name] if name in sources.get(other, ())}
-    return frozenset(fine | {name for name in sources.keys() - rounded if sources[name] & fine})
+    fine -= {*trace.coarse}
+    copies = {name for name in sources.keys() - rounded if sources[name] & fine}
+    return frozenset(fine | copies - {*trace.coarse})
 
 
 def _closed(sources: dict[str, set[str]]) -> dict[str, set[str]]:
@@ -205,6 +207,12 @@ def wrapped(value: Fine, period: Fine) -> tuple[Fine, Any]:
     parts = value.high, value.low_or_zero, period.high, period.low_or_zero
     high, low, laps = _by_component("within_period", 3, *parts)
     return Fine(high, low), laps
+
+
+def coarsely_wrapped(value: Any, period: Any) -> tuple[Fine, Any]:
+    """Do the same for a value with no low part."""
+    high, laps = _by_component("coarsely_within_period", 2, value, period)
+    return Fine(high), laps
 
 
 def _by_component(op: str, results: int, *args: Any) -> list[Any]:

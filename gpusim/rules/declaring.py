@@ -175,6 +175,11 @@ def check(method: Method) -> Method:
     return Role("check")(method)
 
 
+def coarse(method: Method) -> Method:
+    """Mark `method(self)`, which names the arrays that lose nothing as plain float32."""
+    return Role("coarse")(method)
+
+
 def picture(*colorings: str) -> Role:
     """Mark `method(self, look, view)`, which returns the layers to draw for `look.color_by`."""
     if not colorings or not all(isinstance(coloring, str) for coloring in colorings):

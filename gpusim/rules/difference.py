@@ -178,10 +178,10 @@ class _PhaseCheck:
         unbounded = 2 * largest if has_outcome else 0.0
         allowed = np.nan_to_num(found.width, nan=unbounded, posinf=unbounded)
         allowed = allowed + np.clip(ULP * largest, *UNDERFLOW)
-        if name.removeprefix(CHILD) not in self._fine:
-            return allowed
         size = np.nan_to_num(found.size, posinf=0) + (0 if period is None else np.array(period))
-        return allowed + 4 * FINE_ULP * size
+        if name.removeprefix(CHILD) in self._fine:
+            return allowed + 4 * FINE_ULP * size
+        return allowed if period is None else allowed + 2 * ULP * size
 
     def _has_wrong_images(self, batch: Batch, expected: dict[str, Floats]) -> np.ndarray:
         """Tell the rows whose paths don't end where they should, across the edges."""

@@ -15,7 +15,7 @@ MAX_MULTIPLIED = 16  # a whole exponent up to this is multiplied out, which is f
 ON_VECTORS = {"add", "subtract", "multiply", "divide", "negative", "absolute", "sign", "floor"}
 ON_VECTORS |= {"rint", "minimum", "maximum", "exp", "square"}
 PRIMITIVE = ON_VECTORS | {"sin", "cos", "tanh", "arctan2", "remainder", "less", "less_equal"}
-PRIMITIVE |= {"sqrt", "log", "isnan", "isinf", "signbit"}
+PRIMITIVE |= {"sqrt", "hypot", "log", "isnan", "isinf", "signbit"}
 PRIMITIVE |= {"equal", "bitwise_and", "bitwise_or", "bitwise_xor", "left_shift", "right_shift"}
 
 
@@ -61,12 +61,6 @@ def _logarithm(x: Any, base: float, most: int) -> Any:
     return _whole_if_exact(np.log(x) / math.log(base), lambda n: base ** n.clip(-most, most), x)
 
 
-def _hypot(x: Any, y: Any) -> Any:
-    """Give a hypotenuse with no square that could overflow or underflow."""
-    small, large = np.minimum(abs(x), abs(y)), np.maximum(abs(x), abs(y))
-    return large * np.sqrt(1 + np.square(small / np.where(large > 0, large, 1)))
-
-
 def _expm1(x: Any) -> Any:
     half = np.tanh(x / 2)
     return np.where(abs(x) < 1, 2 * half / (1 - half), np.exp(x) - 1)
@@ -103,7 +97,6 @@ COMPOSED: dict[str, Callable[..., Any]] = {
     "float_power": _power,
     "reciprocal": lambda x: 1 / x,
     "cbrt": lambda x: _whole_if_exact(np.copysign(abs(x) ** (1 / 3), x), lambda n: n**3, x),
-    "hypot": _hypot,
     "ceil": lambda x: -np.floor(-x),
     "trunc": lambda x: np.sign(x) * np.floor(abs(x)),
     "floor_divide": lambda x, y: np.rint((x - x % y) / y),

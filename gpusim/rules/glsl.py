@@ -286,7 +286,14 @@ class _Writer(ABC):
             if self._stage.over == HERE:
                 lines.append(f"deposit_{total.op}({slot}, {text});")
             else:
-                row = self._read("own", ROW, term)
+                # Only a sum of floats depends on its order, and slots lie side by side in memory.
+                is_ordered = (total.op, total.kind) == ("sum", "f")
+                is_by_row = is_ordered or self._stage.domain is Domain.CELLS
+                row = (
+                    self._read("own", ROW, term)
+                    if is_by_row
+                    else f"{EACH}own_slot - first_particle"
+                )
                 lines.append(f"put_term({slot}, {row}, {_word(text, term.kind)});")
         return lines
 

@@ -140,6 +140,7 @@ class Trace:
     phases: tuple[Graph, ...]
     tally: Graph  # with no outputs if the rule has none
     reads_count: bool = False  # as a plain number
+    coarse: tuple[str, ...] = ()  # arrays that need no low part, by the rule's own word
 
     @property
     def graphs(self) -> tuple[Graph, ...]:
@@ -169,7 +170,7 @@ class Trace:
             return node.op, node.kind, node.width, data, args, node.name, node.place
 
         results = [[(key, places[node]) for key, node in g.outputs.items()] for g in self.graphs]
-        return repr((list(map(described, self.nodes)), results))
+        return repr((list(map(described, self.nodes)), results, self.coarse))
 
 
 def needed_for(results: Iterable[Node], within: Callable[[Node], bool] | None = None) -> list[Node]:

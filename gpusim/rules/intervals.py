@@ -158,6 +158,7 @@ OPERATIONS: dict[str, Callable[..., Interval]] = {
     "minimum": _pairwise(np.minimum),
     "maximum": _pairwise(np.maximum),
     "sqrt": lambda x: x.map(lambda end: np.sqrt(np.maximum(end, 0))).widened(5),
+    "hypot": lambda x, y: _pairwise(np.hypot)(_absolute(x), _absolute(y)).widened(7),
     "exp": lambda x: x.map(np.exp).widened(4 + 2 * np.minimum(x.size, 1000)),
     "log": lambda x: x.map(lambda end: np.log(np.maximum(end, 0))).widened(4, 4 * ULP),
     "sin": lambda x: _wave(np.sin, x),

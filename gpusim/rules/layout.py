@@ -1,6 +1,7 @@
 """Where each field of a rule lies: beside the position, in vectors of four, or in a plane."""
 
 from collections.abc import Collection, Iterable
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -97,13 +98,18 @@ def packing_of(rule: Rule, trace: Trace, fine: Collection[str], *, shuffled: boo
         lows = [field for field in fields if field.name.removeprefix(CHILD) in fine]
         return fields + [field._replace(name=low_part(field.name)) for field in lows]
 
-    records = dict(_sorted_records(rule)) if rule.has_particles else {}
+    records = deepcopy(_sorted_records(rule)) if rule.has_particles else {}
     for_the_end = sorted(trace.changed - rule.arrays.keys())
     if CHILD + "position" in for_the_end and IMAGE in rule.arrays:
         for_the_end.append(CHILD + IMAGE)
     placed = {field.name for vectors in records.values() for vector in vectors for field in vector}
     for field in with_lows([*rule.arrays_of(Domain.PARTICLES), *for_the_end]):
-        if field.name not in placed:
+        if field.name in placed:
+            continue
+        is_low = field.name in map(low_part, fine)
+        if is_low and any(_used(v) + field.width <= 4 for v in records.get("floats", ())):
+            _add(records["floats"], field)  # a sort moves that vector anyway
+        else:
             _add(records.setdefault("row_floats" if field.is_float else "row_ints", []), field)
     return Packing(records, with_lows(rule.arrays_of(Domain.CELLS)), shuffled)
 

@@ -327,15 +327,16 @@ class _Lowering:
             name, array = key.removeprefix(CHILD), self._rule.field(key)
             period = self._period(name)
             faults.append(self._finder.of_result(facts, name, array, wraps=period is not None))
-            if name not in self._fine:
-                outputs[key] = facts.value
-                continue
+            is_fine = name in self._fine
             if period is None:
-                stored = accumulation.settled(self._finely(node))
+                stored = accumulation.settled(self._finely(node)) if is_fine else Fine(facts.value)
             else:
-                stored, laps = accumulation.wrapped(self._finely(node), period)
+                if is_fine:
+                    stored, laps = accumulation.wrapped(self._finely(node), period)
+                else:
+                    stored, laps = accumulation.coarsely_wrapped(facts.value, period.high)
                 outputs |= self._image(key, stored, laps, period) if name == "position" else {}
-            outputs[key], outputs[low_part(key)] = stored
+            outputs |= {key: stored.high} | ({low_part(key): stored.low} if is_fine else {})
         fault = first_of(*faults)
         return outputs if fault is None else outputs | {FAULT: fault}
 

@@ -166,6 +166,14 @@ class Rule:
         tables = {name: state[name].astype(np.float64) for name in self.tables}
         return self.built_in("radius", self.bare_instance(params, tables))
 
+    def coarse_arrays(self, params: RuleParams) -> tuple[str, ...]:
+        if "coarse" not in self.roles:
+            return ()
+        names = self.call("coarse", params, {})
+        if not isinstance(names, list | tuple) or any(n not in list(self.arrays) for n in names):
+            raise mistake(place_in(self.roles["coarse"][0]), "return a list of the arrays' names")
+        return tuple(names)
+
     def time_step(self, params: RuleParams) -> float:
         fixed = getattr(self.cls, "dt", 1)
         return getattr(params, "dt", fixed if isinstance(fixed, int | float) else 1)

@@ -61,7 +61,8 @@ def new_trace(
     if "tally" in rule.roles:
         terms = rule.tally(params, tracer, read_count, stand_ins)
         tally = tracer.graph(terms, rule.roles["tally"][0])
-    return Trace(tuple(graph for graph in phases if graph.outputs), tally, bool(reads))
+    changing = tuple(graph for graph in phases if graph.outputs)
+    return Trace(changing, tally, bool(reads), rule.coarse_arrays(params))
 
 
 @lru_cache(maxsize=2 * MAX_SHARED)
@@ -73,7 +74,8 @@ def _shared_trace(rule: Rule, params: RuleParams, count: int | None) -> Trace:
 
     def key() -> Hashable:
         """Give all that the trace depends on, as far as `read` knows by now."""
-        return count, rule.space(params), *(None if n in floats - read else (v,) for n, v in params)
+        values = (None if name in floats - read else (value,) for name, value in params)
+        return count, rule.space(params), rule.coarse_arrays(params), *values
 
     if (known := traces.get(key())) is not None:
         return known
@@ -86,9 +88,8 @@ def _shared_trace(rule: Rule, params: RuleParams, count: int | None) -> Trace:
         except GpusimError:
             read |= unread
         else:
-            if _operations(general) == _operations(
-                trace
-            ):  # else it has asked for a parameter's type
+            # They differ if it has asked for a parameter's type.
+            if _operations(general) == _operations(trace):
                 trace = general
                 break
             read |= unread

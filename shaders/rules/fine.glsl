@@ -40,3 +40,11 @@ vec3 within_period(float high, float low, float period, float period_low) {
     }
     return vec3(inside, laps + more);
 }
+
+// The same for one float.
+vec2 coarsely_within_period(float value, float period) {
+    precise float laps = floor(value / period), rest = value - laps * period;
+    precise float inside = rest < 0.0 ? rest + period : rest;
+    laps -= float(rest < 0.0);
+    return inside >= 0.0 && inside < period ? vec2(inside, laps) : vec2(0.0, laps + 1.0);
+}

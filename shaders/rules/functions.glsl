@@ -45,6 +45,15 @@ float truncated_sum(float a, float b) {
     return sum_error(a, b) < 0.0 ? below : sum;
 }
 
+// Scaled by a power of two, so that no square overflows or underflows.
+float hypot(float x, float y) {
+    float large = max(abs(x), abs(y));
+    int shift = large > 1e12 ? -80 : large < 1e-12 ? 80 : 0;
+    precise vec2 scaled = vec2(x, y) * intBitsToFloat((127 + shift) << 23);
+    precise float size = length_from(dot(scaled, scaled)) * intBitsToFloat((127 - shift) << 23);
+    return size;
+}
+
 float root(float x) { return x >= 0.0 ? length_from(x) : NOT_A_NUMBER; }
 float square_root(float x) { return x >= 0.0 ? sqrt(x) : NOT_A_NUMBER; }
 float logarithm(float x) { return x > 0.0 ? log(x) : x == 0.0 ? LEAST_FLOAT : NOT_A_NUMBER; }

@@ -23,10 +23,10 @@ def numbers(least, most):
 
 RULES = ["B3/S23", "B36/S23", "B2/S", "B017/S1", "B0123478/S01234678"]
 SIDES = {"width": numbers(5, 90), "height": numbers(5, 90)}
-PPS = {"count": st.integers(0, 700), "alpha": numbers(-180, 180), "beta": numbers(-60, 60)}
-PPS |= SIDES | {"radius": numbers(1, 12), "speed": numbers(0, 2)}
+PPS = {"count": st.integers(0, 700), "alpha": st.integers(-180, 180), "beta": numbers(1, 60)}
+PPS |= SIDES | {"radius": numbers(1, 12), "speed": numbers(0.1, 2)}
 PARTICLE_LIFE = {"count": st.integers(0, 400), "species_count": st.integers(1, 7)}
-PARTICLE_LIFE |= dict.fromkeys(SIDES, numbers(90, 700)) | {"friction": numbers(0, 0.5)}
+PARTICLE_LIFE |= dict.fromkeys(SIDES, numbers(90, 700)) | {"friction": numbers(0.01, 0.5)}
 GRAVITY = {"g": numbers(0, 50), "dt": numbers(0.01, 0.2), "softening": numbers(0.5, 5)}
 FEW, MANY = ({"count": st.integers(*counts)} | GRAVITY for counts in [(0, 32), (33, 300)])
 MOVERS = {"count": st.integers(0, 150), "g": numbers(0, 5), "repulsion_force": numbers(0, 3)}

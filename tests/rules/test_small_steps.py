@@ -136,3 +136,21 @@ def test_a_close_pass_stops_the_power_law_and_names_dt(backend):
     sim = gpusim.Simulation("power-law/ellipses", launch=0.2, backend=backend)
     with pytest.raises(StepError, match="lower dt"):
         sim.step(400)
+
+
+def test_the_pps_keeps_a_second_float_just_where_its_steps_are_small():
+    sim = gpusim.Simulation("pps/paper", count=300, alpha=0, beta=0, backend="gpu")
+    assert sim.state["position"].dtype == np.float32
+    sim.set(speed=2e-6, alpha=1e-6)
+    before = sim.state
+    sim.step(100)
+    moves = np.linalg.norm(sim.state["unwrapped"] - before["unwrapped"], axis=1)
+    assert moves == pytest.approx(2e-4, rel=1e-4)
+    assert sim.state["heading"] - before["heading"] == pytest.approx(np.radians(1e-4), rel=1e-3)
+
+
+def test_so_it_follows_paths_across_the_edges_with_one():
+    sim = gpusim.Simulation("pps/paper", count=300, alpha=0, beta=0, speed=70, backend="gpu")
+    before = sim.state["unwrapped"]
+    sim.step(20)
+    assert np.linalg.norm(sim.state["unwrapped"] - before, axis=1) == pytest.approx(1400, rel=1e-5)

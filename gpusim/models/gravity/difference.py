@@ -57,7 +57,8 @@ def _against_shorter_substeps(
     merges = len(finer["id"]) < len(before["id"])
     kick = _most_kick_by_merging(params, before, finer) if merges else 0.0
     errors = [
-        np.maximum(lengths(actual[name] - finer[name]) - kick * time, 0).max(initial=0) / sizes[name]
+        np.maximum(lengths(actual[name] - finer[name]) - kick * time, 0).max(initial=0)
+        / sizes[name]
         for name, time in (("position", params.dt), ("velocity", 1))
     ]
     # Both merge by the same code, so that is held to what any merge conserves.
@@ -79,7 +80,9 @@ def _most_kick_by_merging(params: GravityParams, before: State, after: State) ->
     start, end = (p[:, None] - p for p in (before["position"][stays], after["position"]))
     move = end - start
     share = np.clip(-np.vecdot(start, move) / (np.vecdot(move, move) + TINY), 0, 1)
-    nearest = np.maximum(np.linalg.norm(start + share[..., None] * move, axis=-1) - apart, apart / 4)
+    nearest = np.maximum(
+        np.linalg.norm(start + share[..., None] * move, axis=-1) - apart, apart / 4
+    )
     counts = (has_grown[:, None] | has_grown) & ~np.eye(len(has_grown), dtype=bool)
     return 3 * params.g * params.dt * apart**2 * (counts / nearest**4) @ after["mass"]
 

@@ -18,7 +18,9 @@ def test_at_rest_the_pressure_is_the_weight_of_what_lies_above():
         slopes.append(np.polyfit(depth[inside], 40**2 * (density[inside] - 1), 1)[0])
         densities.append(density[inside].mean())
     print(f"\npressure rises by {np.mean(slopes):.3f} a unit; density {np.mean(densities):.3f}")
-    assert np.mean(slopes) == pytest.approx(np.mean(densities), rel=0.08)  # a kernel of 20 neighbors
+    assert np.mean(slopes) == pytest.approx(
+        np.mean(densities), rel=0.08
+    )  # a kernel of 20 neighbors
 
 
 def test_without_walls_and_gravity_momentum_is_conserved(backend):
