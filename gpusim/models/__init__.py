@@ -88,6 +88,7 @@ _BUNDLED_FIELDS: dict[str, dict[str, Any]] = {
             ),
         ),
     },
+    "fluid": {"scalable_count": lambda params: 0},  # a deeper liquid would need a shorter step
     "movers": _PLAIN
     | {
         "nudge": 1e-5,

@@ -14,11 +14,13 @@ class Fluid(ParticleModel):
     sound = Param(40.0, 1, 200, "Speed of sound: the higher, the less the liquid gives")
     viscosity = Param(0.5, 0, 50, "How much it resists shear", slider=(0, 10))
     dt = Param(0.02, 1e-4, 0.1, "The time that one step takes")
-    columns = Param(80, 1, 10_000, "Particles across the block that it starts as", whole=True)
+    block = Param(0.36, 0.01, 1, "Share of the width on which the liquid stands at the start")
     look = {"color_by": "velocity", "palette": "glacier", "size": 1.5, "steps_per_frame": 8}
 
     def start(self, rng):
-        row, column = np.divmod(np.arange(self.count), self.columns)
+        columns = max(int(self.block * (self.width - 1)), 1)
+        assert self.count <= columns * (self.height - 1), "lower count, or raise block or height"
+        row, column = np.divmod(np.arange(self.count), columns)
         at = vector(column + 1 + row % 2 / 2, self.height - 1 - row)
         return {"position": at + rng.normal(0, 0.01, at.shape), "velocity": 0 * at, "density": 1.0}
 

@@ -6,7 +6,7 @@ from gpusim import Param, ParticleModel, parts
 
 
 class Wolves(ParticleModel):
-    count, width, height, depth, radius = 1500, 100, 100, parts.Fixed(0), parts.Fixed(0.5)
+    count, depth, radius, cell_size, cell_radius = 1500, *map(parts.Fixed, (0, 0.5, 1, 0))
     wolf_births = Param(0.2, 0, 1, "Chance in a step that a wolf splits")
     sheep_births = Param(0.4, 0, 1, "Chance in a step that a sheep splits")
     meal = Param(13.0, 0, 100, "Energy that a wolf gains from a sheep; grass gives a sheep 5")
@@ -22,7 +22,7 @@ class Wolves(ParticleModel):
 
     def step(self, me, near):  # near is those on my cell
         hop = np.rint(parts.toward(np.floor(8 * me.random()) * np.pi / 4))
-        yield {"position": me.position + hop}
+        yield {"position": np.floor(me.position) + 0.5 + hop}
         turn = near.rank(near.wolf == me.wolf)
         meets = turn < near.sum(near.wolf != me.wolf)  # the kth wolf eats the kth sheep
         grazes = ~me.wolf & (turn == 0) & (me.cell().wait == 0)

@@ -174,8 +174,8 @@ def _parts(rule: Rule, measures: Mapping[str, str]) -> dict[str, Any]:
 
 def _scalable_count(rule: Rule, params: RuleParams) -> int:
     space = rule.space(params)
-    if not rule.has_particles:
-        return space.cells.count
+    if not rule.has_particles:  # a pattern has its own size, and would only get lost in more cells
+        return 0
     return 0 if space.all_pairs and traced(rule, params).senses_particles else params.count
 
 

@@ -19,6 +19,7 @@ from gpusim.rules.arguments import INTEGERS, identity
 from gpusim.rules.graph import Node
 from gpusim.rules.intervals import Interval, hull
 from gpusim.rules.mistakes import SourceLine
+from gpusim.rules.traced import Traced
 
 TOO_LARGE = 2.0**126  # from here on, a GPU may take 1 / x for 0; as in `rules/functions.glsl`
 MAX_ANGLE = 2.0**23  # radians; from there on, a float32 has no fraction left
@@ -153,8 +154,15 @@ class FaultFinder:
 
     def _over(self, node: Node, fault: Any) -> Any:
         """Take the fault of a reduction's terms out of its loop."""
-        is_of_terms = fault is not None and (node.is_loop or node.is_total)
-        return np.maximum(self._reduction(node.data, "max", fault), 0) if is_of_terms else fault
+        if fault is None or not (node.is_loop or node.is_total):
+            return fault
+        match fault.node:  # a test against a limit can wait for the largest term
+            case Node(
+                "where", (Node("less_equal", (limit, size)), number, Node("literal", data=0))
+            ) if limit.op == number.op == "literal":
+                largest = self._reduction(node.data, "max", Traced(fault.source, size))
+                return np.where(largest >= limit.data, number.data, 0)
+        return np.maximum(self._reduction(node.data, "max", fault), 0)
 
     def _inherited(self, node: Node, args: Sequence[Facts]) -> Any:
         faults = [arg.fault for arg in args]

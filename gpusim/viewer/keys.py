@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gpusim.model.palettes import PALETTES
 from gpusim.model.preset import Preset
@@ -39,9 +39,13 @@ def _toggle_trails(workspace: Workspace) -> None:
 
 def _next_palette(workspace: Workspace) -> None:
     player = workspace.player
-    palettes = list(dict.fromkeys([*PALETTES, player.opened.look.palette, player.sim.look.palette]))
-    palette = palettes[(palettes.index(player.sim.look.palette) + 1) % len(palettes)]
-    player.set_look(palette=palette)
+    is_of_cells = player.run.preset.model.cell_colorings and not player.sim.look.size
+    key = "cell_palette" if is_of_cells else "palette"
+    first, now = (getattr(look, key) for look in (player.opened.look, player.sim.look))
+    palettes = list(dict.fromkeys([*PALETTES, first, now]))
+    palette = palettes[(palettes.index(now) + 1) % len(palettes)]
+    change: dict[str, Any] = {key: palette}
+    player.set_look(**change)
     player.actions.show_message(f"Palette: {palette}")
 
 

@@ -63,7 +63,7 @@ CONTRACTS = {
     "ising": contract_with_cells("ising", GRID, {"temperature": 3}, [NEXT_CELL]),
     "forest-fire": contract_with_cells("forest-fire", GRID, {"growth": 0.05}, [NEXT_CELL]),
     "fluid": contract(
-        "fluid", {"count": 151, "columns": 9, "width": 31, "height": 23}, {"gravity": 2}, [OFFSET]
+        "fluid", {"count": 151, "block": 0.3, "width": 31, "height": 23}, {"gravity": 2}, [OFFSET]
     ),
     "wolves": contract_with_cells("wolves", GRID | {"count": 301}, {"meal": 9}, [NO_DEPOSIT]),
     "evolution": contract_with_cells(

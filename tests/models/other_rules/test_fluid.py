@@ -7,7 +7,7 @@ import gpusim
 
 
 def test_at_rest_the_pressure_is_the_weight_of_what_lies_above():
-    world = {"count": 1000, "columns": 25, "width": 26, "height": 50, "viscosity": 3}
+    world = {"count": 1000, "block": 1, "width": 26, "height": 50, "viscosity": 3}
     sim = gpusim.Simulation("fluid/dam-break", **world)
     sim.step(2000)
     slopes, densities = [], []
@@ -25,7 +25,7 @@ def test_at_rest_the_pressure_is_the_weight_of_what_lies_above():
 
 def test_without_walls_and_gravity_momentum_is_conserved(backend):
     velocity = np.random.default_rng(1).normal(1, 3, (200, 2))
-    world = {"columns": 14, "boundary": "open", "gravity": 0, "state": {"velocity": velocity}}
+    world = {"block": 0.065, "boundary": "open", "gravity": 0, "state": {"velocity": velocity}}
     sim = gpusim.Simulation("fluid/dam-break", backend=backend, **world)
     sim.step(100)
     assert sim.state["velocity"].sum(axis=0) == pytest.approx(velocity.sum(axis=0), abs=1e-3)
