@@ -299,11 +299,8 @@ class SavedStore(SavedState):
     """A store at some step. Where steps may add rows, only the GPU knows their number."""
 
     def __init__(self, store: Store, *, rows_known: bool) -> None:
-        self._device, self._arrangement, self._tables = (
-            store.device,
-            store.arrangement,
-            store.tables,
-        )
+        self._device, self._arrangement = store.device, store.arrangement
+        self._tables = store.tables
         self._names, seen = store.counters.names, store.counters.worlds
         self._counters = _Copy(store.counters.buffer, store.counters.buffer.rows)
         self._copies = {

@@ -63,8 +63,10 @@ class Look(Params):
     min_aspect: float = Param(
         0.0, 0, 10, "A picture with less width over height zooms out to show as much", slider=(0, 3)
     )
-    yaw: float = Param(0.0, -360, 360, "Turn about the z axis", unit="degrees", slider=(-180, 180))
-    pitch: float = Param(0.0, -180, 180, "Tilt: 0 looks down the z axis", unit="degrees")
+    yaw: float = Param(0.0, -1e6, 1e6, "Turn about the z axis", unit="degrees", slider=(-180, 180))
+    pitch: float = Param(
+        0.0, -1e6, 1e6, "Tilt: 0 looks down the z axis", unit="degrees", slider=(-180, 180)
+    )
     spin: float = Param(0.0, -360, 360, "Drift of the yaw", unit="degrees/s", slider=(-20, 20))
     follow: bool = Param(False, meaning="Keep what grows or drifts in view")
     color_range: tuple[float, ...] | None = Param(

@@ -54,6 +54,11 @@ def hex_color(srgb: Iterable[float]) -> str:
     return "#" + bytes(round(255 * min(max(part, 0), 1)) for part in srgb).hex()
 
 
+def listed_count(palette: str) -> int:
+    """Count the colors of a palette that is given as a list. A named one has none."""
+    return palette.count(",") + 1 if "," in palette else 0
+
+
 @lru_cache(maxsize=64)
 def srgb_palette(name: str) -> NDArray[np.float64]:
     """Give `PALETTE_SAMPLES` evenly spaced colors of a palette, in sRGB from 0 to 1."""

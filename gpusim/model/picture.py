@@ -9,6 +9,8 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from gpusim.model.palettes import listed_count
+
 
 class GpuBuffer(Protocol):
     gl: Any
@@ -102,6 +104,14 @@ class Shade:
     power: float = 1.0
     shift: float = 0.0
     cyclic: bool = False  # wrap around the palette rather than stop at its ends
+
+
+def by_class(values: Values, classes: int, palette: str, first: int = 0) -> Shade:
+    """Color whole numbers, such as species. Each gets a listed color, if there are enough."""
+    if classes <= (listed := listed_count(palette)):
+        return Shade(values, first, first + listed - 1)
+    # Each lies in the middle of its share, since a palette's ends may match.
+    return Shade(values, first - 0.5, first + classes - 0.5)
 
 
 @dataclass(frozen=True)

@@ -173,8 +173,7 @@ class ParticleLife(ParticleModel):
     @parts.picture("species", "speed")
     def discs(self, look, view):
         if look.color_by == "species":
-            # Each lies in the middle of its share, since a palette's ends may match.
-            shade = Shade(view["species"], low=-0.5, high=self.species_count - 0.5)
+            shade = parts.by_class(view["species"], self.species_count, look.palette)
         else:
             shade = Shade(view["velocity"], high=FAST, power=0.7)
         return [parts.Points(view["position"], look.size, shade, heading=view["velocity"])]

@@ -164,9 +164,8 @@ class Bounds:
             np.where(usual == middle, found.high, middle),
             chosen,
         )
-        return choose(is_open, _point(chosen), found), np.where(is_open, chosen, value).astype(
-            value.dtype
-        )
+        value = np.where(is_open, chosen, value).astype(value.dtype)
+        return choose(is_open, _point(chosen), found), value
 
     def _of_remainder(self, node: Node, found: Interval, value: Any, divisor: Interval) -> Interval:
         return self._on_one_side(node.scope, found, value, np.minimum(divisor.low, 0), divisor.size)
@@ -177,10 +176,8 @@ class Bounds:
         """Take a value that wraps around to one end of its range, where it may lie at either."""
         is_below, is_above = found.low < least, found.high > least + period
         shift = np.where(is_below, period, -period)
-        is_open, other = (
-            (is_below | is_above) & (found.width < period),
-            found.map(lambda end: end + shift),
-        )
+        is_open = (is_below | is_above) & (found.width < period)
+        other = found.map(lambda end: end + shift)
         if self._outcome is None:
             return choose(is_open, hull(*found, *other), found)
         is_other = np.abs(other.low - value) < np.abs(found.low - value)
@@ -197,9 +194,8 @@ class Bounds:
         crosses = offset != position[batch.near.other] - position[batch.rows[batch.near.query]]
         is_half_way = np.abs(offset) >= sides / 2 * (1 - 4 * ULP)
         found = choose(crosses | is_half_way, found.widened(0, 2 * ULP * sides), found)
-        return self._on_one_side(
-            NEAR, found, self._plain_offset, -sides / 2, sides
-        ), self._plain_offset
+        found = self._on_one_side(NEAR, found, self._plain_offset, -sides / 2, sides)
+        return found, self._plain_offset
 
     @cached_property
     def _plain_offset(self) -> NDArray[Any]:
@@ -242,10 +238,8 @@ class Bounds:
             counts.low > 0, term, choose(counts.high > 0, hull(*term, nothing), _point(nothing))
         )
         terms = np.where(counts.high > 0, plain[0], nothing).astype(plain[0].dtype)
-        found, value = (
-            term.map(lambda end: batch.reduced(scope, how, end)),
-            batch.reduced(scope, how, terms),
-        )
+        found = term.map(lambda end: batch.reduced(scope, how, end))
+        value = batch.reduced(scope, how, terms)
         if node.kind == "i":
             return found.map(lambda end: np.where(np.isinf(end), nothing, end)), value
         if how != "sum":
@@ -299,9 +293,8 @@ class Bounds:
         could_win = may & (score.low <= least(score.high, must))
         if self._outcome is None:
             ends = of(could_win, "min", value.low), of(could_win, "max", value.high)
-            return Interval(*np.nan_to_num(ends, posinf=0, neginf=0)), of(
-                is_winner, "sum", plain[0]
-            )
+            found = Interval(*np.nan_to_num(ends, posinf=0, neginf=0))
+            return found, of(is_winner, "sum", plain[0])
         is_rival = could_win & ~is_winner & (score.width + least(score.width, is_winner) > 0)
         usurps = self._flipped(scope, is_rival)
         is_winner = np.where(np.isfinite(least(0, usurps)), earliest(usurps), is_winner)

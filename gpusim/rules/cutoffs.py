@@ -20,9 +20,8 @@ def require_within_radius(rule: Rule, params: RuleParams, trace: Trace, tables: 
     """Refuse a cut-off that lies beyond the radius, where the world reaches that far."""
     space = rule.space(params)
     radius = rule.radius(params, tables) if rule.has_particles else None
-    farthest = {"wrap": 0.5, "walls": 1, "open": math.inf}[space.boundary] * math.hypot(
-        *space.sides
-    )
+    diagonal = math.hypot(*space.sides)
+    farthest = {"wrap": diagonal / 2, "walls": diagonal, "open": math.inf}[space.boundary]
     for graph in trace.graphs:
         name, reach, unit = "radius", radius, 1.0
         if graph.domain is Domain.CELLS:
@@ -76,9 +75,8 @@ def _tests(graph: Graph) -> list[tuple[Node, list[Node]]]:
             needed = needed_for(node.args, lambda node: not _is_leaf(node))
             leaves = [each for each in needed if _is_leaf(each)]
             others = [each for each in needed if each not in leaves and each.op not in CONSTANTS]
-            if any(leaf.op != "entry" for leaf in leaves) and not any(
-                each.op in INPUTS for each in others
-            ):
+            has_distance = any(leaf.op != "entry" for leaf in leaves)
+            if has_distance and not any(each.op in INPUTS for each in others):
                 found.append((node, leaves))
     return found
 

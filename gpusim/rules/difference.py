@@ -84,16 +84,13 @@ class _PhaseCheck:
     def difference(self) -> Difference:
         phase, worst, pairs_seen = self._phase, 0.0, 0
         changing = self._outputs.keys() | ({IMAGE} if self._periods.get("position") else set())
-        if not all(
-            np.array_equal(phase.state[n], self._after[n])
-            for n in phase.rule.arrays.keys() - changing
-        ):
+        kept = phase.rule.arrays.keys() - changing
+        if not all(np.array_equal(phase.state[name], self._after[name]) for name in kept):
             return WRONG
         self._bound_totals()
         suspects, expectations = list[Rows](), list[dict[str, Floats]]()
-        for batch in phase.batches(
-            self._checking_order(), listed=phase.is_of_cells and phase.graph.loops > 0
-        ):
+        listed = phase.is_of_cells and phase.graph.loops > 0
+        for batch in phase.batches(self._checking_order(), listed=listed):
             results = batch.results()
             expected = {
                 name: batch.of_each(results[name]).astype(np.float64) for name in self._outputs
@@ -219,10 +216,8 @@ class _PhaseCheck:
             change = self._actual[name].astype(np.float64) - phase.flat(name)
             size = np.abs(shortest(change, self._periods[name])).sum(axis=1)
             first.append(np.argpartition(-size, most)[:most])
-        changed, others = (
-            np.unique(np.concatenate(first)),
-            phase.clock.generator().permutation(phase.count),
-        )
+        changed = np.unique(np.concatenate(first))
+        others = phase.clock.generator().permutation(phase.count)
         return np.concatenate([changed, others[~np.isin(others, changed)]])
 
 

@@ -26,20 +26,9 @@ MAX_ANGLE = 2.0**23  # radians; from there on, a float32 has no fraction left
 MAX_TERMS = 2.0**26  # of a sum
 NEGLIGIBLE_BESIDE_OVERFLOW = 1e24  # a numerator whose quotient may then be taken for 0
 WRAPPING = ("add", "subtract", "multiply", "square", "negative", "absolute", "left_shift", "power")
-HIDING = (
-    "less",
-    "less_equal",
-    "equal",
-    "minimum",
-    "maximum",
-    "min",
-    "max",
-    "sign",
-    "tanh",
-    "arctan2",
-    "power",
-    "convert",
-)
+# Operations that may leave no sign of a NaN that went in, and those that may make one.
+HIDING = {"less", "less_equal", "equal", "minimum", "maximum", "min", "max", "sign", "tanh"}
+HIDING |= {"arctan2", "power", "convert"}
 MAKING = ("divide", "sqrt", "log", "power", "remainder", "entry", "bounded_sum", "sin", "cos")
 
 
@@ -156,12 +145,10 @@ class FaultFinder:
         """Take the fault of a reduction's terms out of its loop."""
         if fault is None or not (node.is_loop or node.is_total):
             return fault
-        match fault.node:  # a test against a limit can wait for the largest term
-            case Node(
-                "where", (Node("less_equal", (limit, size)), number, Node("literal", data=0))
-            ) if limit.op == number.op == "literal":
-                largest = self._reduction(node.data, "max", Traced(fault.source, size))
-                return np.where(largest >= limit.data, number.data, 0)
+        if (test := _test_against_a_limit(fault.node)) is not None:  # it can wait for the largest
+            size, limit, number = test
+            largest = self._reduction(node.data, "max", Traced(fault.source, size))
+            return np.where(largest >= limit, number, 0)
         return np.maximum(self._reduction(node.data, "max", fault), 0)
 
     def _inherited(self, node: Node, args: Sequence[Facts]) -> Any:
@@ -214,6 +201,15 @@ def first_of(*faults: Any) -> Any:
     return reduce(lambda a, b: np.where(a > 0, a, b), given) if given else None
 
 
+def _test_against_a_limit(fault: Node) -> tuple[Node, float, int] | None:
+    """Take `np.where(size >= limit, number, 0)` apart, if that is what a fault is."""
+    if fault.op != "where" or fault.args[0].op != "less_equal":
+        return None
+    (limit, size), number, otherwise = fault.args[0].args, *fault.args[1:]
+    is_plain = {limit.op, number.op, otherwise.op} == {"literal"} and not otherwise.data
+    return (size, limit.data, number.data) if is_plain else None
+
+
 def _any(condition: Any) -> Any:
     return condition if condition.width == 1 else reduce(np.logical_or, condition)
 
@@ -258,9 +254,9 @@ def _is_exact(node: Node, args: Sequence[Facts]) -> Any:
         _, first, second = (arg.is_exact for arg in args)
         if all(arg.is_exact is True or arg.bounds.size < TOO_LARGE for arg in args[1:]):
             return True
-        return (
-            False if first is False and second is False else np.where(args[0].value, first, second)
-        )
+        if first is False and second is False:
+            return False
+        return np.where(args[0].value, first, second)
     if node.is_loop or node.is_total:
         return args[0].is_exact is True
     reasons = [

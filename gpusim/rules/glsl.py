@@ -465,12 +465,9 @@ class _CellWriter(_Writer):
         if whose == "visitor":
             return self._of_particle(name, whose, node.kind)
         place = f"own_cell({NTH})" if whose == "own" else f"cell_beside({NTH} + K)"
-        if found := {
-            ROW: f"number_of({place})",
-            CELL_ROW: f"{place}.y",
-            CELL_COLUMN: f"{place}.x",
-        }.get(name):
-            return found
+        numbers = {ROW: f"number_of({place})", CELL_ROW: f"{place}.y", CELL_COLUMN: f"{place}.x"}
+        if name in numbers:
+            return numbers[name]
         if whose == "own":
             return self._of_planes(node, f"own_word({{plane}}, {NTH})")
         first_tile = tiled_planes(self._plan, self._stage).index(first := self._first_planes[name])

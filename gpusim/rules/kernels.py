@@ -197,12 +197,8 @@ class CellKernel(StageKernel):
         self._defines |= _cell_defines(plan, stage, cells, unrolling)
         units = cells.shape[1] // unrolling.members, cells.shape[0]
         self._threads = store.most_rows if visiting else math.prod(units)
-        if (
-            profile.shared_tiles
-            and plan.is_looped
-            and not visiting
-            and _fits_in_tiles(plan, stage, cells)
-        ):
+        wants_tiles = profile.shared_tiles and plan.is_looped and not visiting
+        if wants_tiles and _fits_in_tiles(plan, stage, cells):
             self._defines["TILES"] = len(tiled_planes(plan, stage))
         if self._defines["TILES"]:
             self._threads = math.prod(-(-side // BLOCK) for side in units) * BLOCK**2

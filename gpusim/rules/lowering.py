@@ -205,15 +205,12 @@ class _Lowering:
             self._new.place, args = node.place, [self._facts[arg] for arg in node.args]
             value = self._value(node, [arg.value for arg in args])
             value.node.name = value.node.name or node.name
-            self._facts[node] = self._leaf(node, value, args) or self._finder.facts(
-                node, value, args
-            )
-            if node in followed:
-                fine_args = list(map(self._finely, node.args))
-                is_leaf = not node.args
-                self._followed[node] = (
-                    self._with_low(node) if is_leaf else accumulation.finely(node, fine_args)
-                )
+            known = self._leaf(node, value, args)
+            self._facts[node] = known or self._finder.facts(node, value, args)
+            if node in followed and node.args:
+                self._followed[node] = accumulation.finely(node, [*map(self._finely, node.args)])
+            elif node in followed:
+                self._followed[node] = self._with_low(node)
         outputs = self._terms() if graph.number == TALLY else self._changes()
         return Graph(
             {key: value.node for key, value in outputs.items()}, graph.domain, graph.number
@@ -300,13 +297,9 @@ class _Lowering:
             limits = (-1e36, 1e36) if node.kind == "f" else limits
         bounds = EVERYTHING if op == "weight" else bounded(*limits)
         is_sound &= bool(bounds.size < math.inf)
-        fault, origins = (
-            joined(*(arg.fault for arg in args)),
-            frozenset({node.place} if op == "entry" and not is_sound else ()),
-        )
-        return Facts(
-            value, bounds, node.place, is_sound, bool(bounds.size == math.inf), fault, origins
-        )
+        is_exact, fault = bool(bounds.size == math.inf), joined(*(arg.fault for arg in args))
+        origins = frozenset({node.place} if op == "entry" and not is_sound else ())
+        return Facts(value, bounds, node.place, is_sound, is_exact, fault, origins)
 
     def _is_steady(self, index: Node) -> bool:
         """Whether an index is an array that was held to its table when it was given."""
@@ -318,11 +311,8 @@ class _Lowering:
             facts, self._new.place = self._facts[node], node.place
             if isinstance(key, Requirement):
                 at_line = facts._replace(place=key.place)
-                faults.append(
-                    first_of(
-                        facts.fault, self._finder.at(at_line, ~facts.value, required(key.advice))
-                    )
-                )
+                unmet = self._finder.at(at_line, ~facts.value, required(key.advice))
+                faults.append(first_of(facts.fault, unmet))
                 continue
             name, array = key.removeprefix(CHILD), self._rule.field(key)
             period = self._period(name)

@@ -8,10 +8,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gpusim.model.arrays import Array, Domain, is_hidden
+from gpusim.model.arrays import Array, Domain, is_hidden, shown
 from gpusim.model.errors import unknown
 from gpusim.model.look import Look
 from gpusim.model.model import Clock, Drawable
+from gpusim.model.palettes import listed_count
 from gpusim.model.params import is_number
 from gpusim.model.picture import (
     Column,
@@ -25,6 +26,7 @@ from gpusim.model.picture import (
     Shade,
     Streak,
     Values,
+    by_class,
 )
 from gpusim.model.point_masses import framing
 from gpusim.rules.graph import Node, Trace
@@ -106,9 +108,8 @@ def picture(rule: Rule, params: RuleParams, look: Look, world: Drawable, clock: 
         found = replace(found, particles=position, rows=world.view_rows(), ids=ids)
     if rule.has_cells:
         name = look.cells_by or cell_colorings(rule)[0]
-        found = replace(
-            found, field=_field(rule, params, world, name, look.cell_palette, look.cell_range)
-        )
+        field = _field(rule, params, world, name, look.cell_palette, look.cell_range)
+        found = replace(found, field=field)
     return found
 
 
@@ -119,24 +120,32 @@ def cell_colorings(rule: Rule) -> tuple[str, ...]:
 def _field(
     rule: Rule, params: RuleParams, world: Drawable, name: str, palette: str, ends: Any
 ) -> Field:
-    grid, array = rule.space(params).cells, rule.arrays[name]
-    shade = _shade(rule, traced(rule, params), world, name, ends)
-    is_mixture = array.width > 1 and not _sample(rule, traced(rule, params), name, world).is_signed
+    grid, array, trace = rule.space(params).cells, rule.arrays[name], traced(rule, params)
+    shade = _shade(rule, trace, world, name, ends, palette)
+    is_mixture = array.width > 1 and not _sample(rule, trace, name, world).is_signed
     return Field(shade, grid.shape, grid.size, palette, array.dtype is not np.float64, is_mixture)
 
 
-def _shade(rule: Rule, trace: Trace, world: Drawable, name: str, ends: Any) -> Shade:
-    if period := rule.arrays[name].period or (math.tau if name in angles(trace) else None):
+def _shade(rule: Rule, trace: Trace, world: Drawable, name: str, ends: Any, palette: str) -> Shade:
+    array = rule.arrays[name]
+    if period := array.period or (math.tau if name in angles(trace) else None):
         low, high = ends or (0, period)
         return Shade(world.view(name), low, high, cyclic=True)
-    return Shade(world.view(name), *(ends or _sample(rule, trace, name, world).shown))
+    low, high = ends or _sample(rule, trace, name, world).shown
+    if not ends and array.dtype is not np.float64 and array.width == 1:
+        # A species keeps its color when those before it have died out.
+        least, most = (0, 1) if array.dtype is np.bool_ else (min(int(low), 0), int(high))
+        if most - least >= listed_count(palette) and array.dtype is not np.bool_:
+            least = int(low)
+        return by_class(world.view(name), most - least + 1, palette, first=least)
+    return Shade(world.view(name), low, high)
 
 
 def _usual_layers(
     rule: Rule, params: RuleParams, look: Look, world: Drawable, position: Values
 ) -> list[Layer]:
     space, trace = rule.space(params), traced(rule, params)
-    shade = _shade(rule, trace, world, look.color_by, look.color_range)
+    shade = _shade(rule, trace, world, look.color_by, look.color_range, look.palette)
     streak = scale = None
     # A size that nobody chose follows the world, which may be far larger than the class's.
     is_chosen = "size" in rule.cls.look or look.size != _usual_size(rule, rule.defaults)
@@ -160,7 +169,7 @@ def _usual_layers(
 
 def shown_arrays(rule: Rule) -> dict[str, Array]:
     """The arrays of what `look.color_by` colors."""
-    return {n: array for n, array in rule.arrays_of(rule.domain).items() if not is_hidden(n)}
+    return shown(rule.arrays_of(rule.domain))
 
 
 def _heading(rule: Rule, trace: Trace) -> str | None:
@@ -204,17 +213,12 @@ def angles(trace: Trace) -> list[str]:
     found: list[str] = []
     for graph in trace.phases:
         inside = [node.args[0] for node in graph.nodes if node.op in ("sin", "cos")]
-        added = {
-            term.data
-            for name, node in graph.outputs.items()
-            for term in _terms([node])
-            if term.op == "own"
-            and term.data != name
-            and any(t.data == name for t in _terms([node]))
-        }
-        found += [
-            t.data for t in _terms(inside) if t.op in ("own", "other") and t.data not in added
-        ]
+        added = set()
+        for name, node in graph.outputs.items():
+            arrays = {term.data for term in _terms([node]) if term.op == "own"}
+            added |= arrays - {name} if name in arrays else set()
+        read = (term.data for term in _terms(inside) if term.op in ("own", "other"))
+        found += [name for name in read if name not in added]
         found += [
             n for n, node in graph.outputs.items() if any(t.op == "arctan2" for t in _terms([node]))
         ]
@@ -265,25 +269,19 @@ def _sample(rule: Rule, trace: Trace, name: str, world: Drawable) -> _Sample:
     if sample is None or sample.key != key:
         values = _read(view := world.view(name))
         if array.domain is Domain.CELLS:
-            values = (
-                values.reshape(array.width, -1).T
-                if isinstance(view, Column)
-                else values.reshape(-1, array.width)
-            )
+            in_planes = isinstance(view, Column)
+            values = values.reshape(-1, array.width, order="F" if in_planes else "C")
         ends = _extent(values.astype(array.dtype), is_field=array.domain is Domain.CELLS)
-        if sample and np.abs(np.subtract(ends, sample.ends)).max() < KEPT_CHANGE * (
-            ends[1] - ends[0]
-        ):
+        kept_change = KEPT_CHANGE * (ends[1] - ends[0])
+        if sample and np.abs(np.subtract(ends, sample.ends)).max() < kept_change:
             ends = sample.ends
-        shown, shown_at = (sample.shown, sample.shown_at) if sample else (ends, now)
-        sample = _Sample(key, ends, bool((values < 0).any()), shown, shown_at)
+        last_shown = (sample.shown, sample.shown_at) if sample else (ends, now)
+        sample = _Sample(key, ends, bool((values < 0).any()), *last_shown)
     # From one frame to the next, the colors glide to a new range.
     share = (now - sample.shown_at) / min(max(now / 4, 1), STEPS_PER_SAMPLE / 4)
     low, high = sample.ends
     if 0 <= share < 1 and array.dtype is np.float64 and now:
-        low, high = (
-            old + share * (new - old) for old, new in zip(sample.shown, sample.ends, strict=True)
-        )
+        low, high = (sample.shown + share * np.subtract(sample.ends, sample.shown)).tolist()
     _samples[world][name] = sample = sample._replace(shown=(low, high), shown_at=now)
     return sample
 
@@ -296,15 +294,12 @@ def _extent(values: np.ndarray, *, is_field: bool) -> tuple[float, float]:
     sizes = values.ravel().astype(float)
     if not len(sizes := sizes[np.isfinite(sizes)]):
         return 0.0, 1.0
-    if is_whole:  # each in the middle of its share, as a palette's ends may match
-        return float(sizes.min()) - 0.5, float(sizes.max()) + 0.5
+    least, most = float(sizes.min()), float(sizes.max())
+    if is_whole:
+        return least, most
     if is_field:  # it may be nearly empty, and then its few cells are what there is to see
         low, high = np.quantile(sizes, [0.002, 0.998]).tolist()
-        return (
-            (low, high)
-            if high > low
-            else (sizes.min(), max(sizes.max(), sizes.min() + (not np.ptp(sizes))))
-        )
+        return (low, high) if high > low else (least, most if most > least else least + 1)
     low, high = np.quantile(sizes, [0.02, 0.98]).tolist()
     margin = 0 if high - low > 1e-3 * abs(high) else abs(high) / 2 or 1  # all alike: the middle
     return low - margin, high + margin

@@ -214,13 +214,11 @@ class Phase:
         for batch in self.batches(self.every_row):
             batch.results()
             parts.append(batch.shares)
-        return [
-            (
-                shares[0][0].reduce([share[1] for share in shares]),
-                next((s[2] for s in shares if s[2]), None),
-            )
-            for shares in zip(*parts, strict=True)
-        ]
+        found = []
+        for shares in zip(*parts, strict=True):
+            joins, values, faults = zip(*shares, strict=True)
+            found.append((joins[0].reduce(values), next(filter(None, faults), None)))
+        return found
 
     def _cell_pairs(self, cells: Rows) -> Pairs:
         others, exists = self.beside(cells)
@@ -421,10 +419,8 @@ class _GridBatch(Batch):
     def reduced(self, scope: str, how: str, terms: NDArray[Any]) -> NDArray[Any]:
         if scope != NEAR:
             return super().reduced(scope, how, terms)
-        exists, start = (
-            self._exists[: len(self._own_rows), :, None],
-            identity(how, terms.dtype.kind),
-        )
+        exists = self._exists[: len(self._own_rows), :, None]
+        start = identity(how, terms.dtype.kind)
         terms = np.broadcast_to(terms, (*exists.shape[:2], terms.shape[-1]))
         return UFUNCS[how].reduce(terms, axis=1, initial=start, where=exists)
 

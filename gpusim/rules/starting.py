@@ -119,12 +119,8 @@ def new_particles(
     new = started_particles(rule, params.model_copy(update={"count": added}), random, given)
     if by_row := {n: step for n, step in made_from_rows(rule, params).items() if n not in given}:
         total = params.model_copy(update={"count": held + added})
-        whole = started_particles(
-            rule,
-            total,
-            random,
-            {"position": np.resize(given["position"], (held + added, given["position"].shape[1]))},
-        )
+        position = np.resize(given["position"], (held + added, given["position"].shape[1]))
+        whole = started_particles(rule, total, random, {"position": position})
         for name, step in by_row.items():
             new[name] = whole[name][held:]
             if step and held:  # rows may have been removed, and no number is to come twice
@@ -185,9 +181,8 @@ def validate_state(rule: Rule, params: RuleParams, state: State) -> State:
         ids = inside[rule.ids] = state.get(rule.ids, np.arange(count, dtype=np.int32))
         if len(np.unique(ids)) < count:
             raise GpusimError("two particles have the same id")
-        inside[NEXT_ID] = np.maximum(state.get(NEXT_ID, [0]), ids.max(initial=-1) + 1).astype(
-            np.int32
-        )
+        unused = np.maximum(state.get(NEXT_ID, [0]), ids.max(initial=-1) + 1)
+        inside[NEXT_ID] = unused.astype(np.int32)
     return state | inside
 
 

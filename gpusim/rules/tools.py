@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gpusim.model.arrays import LARGEST, Domain, State, checked_arrays, is_hidden
+from gpusim.model.arrays import LARGEST, Domain, State, checked_arrays, shown
 from gpusim.model.boards import cells_along
 from gpusim.model.edits import Add, Erase, Fill, Push, StateEdit, Stroke
 from gpusim.model.ink import Ink
@@ -106,11 +106,9 @@ def _paint_values(rule: Rule, params: RuleParams) -> tuple[float, float]:
         values = starting.start(rule, params, np.random.default_rng(0), {})[name]
         ends = min(values.min(), 0), values.max() if values.max() > 0 else 1
     low, high = np.clip(np.array(ends, float), *array.limits).tolist()
-    return (
-        (low, high)
-        if array.dtype is np.float64
-        else (float(math.ceil(low)), float(math.floor(high)))
-    )
+    if array.dtype is np.float64:
+        return low, high
+    return float(math.ceil(low)), float(math.floor(high))
 
 
 def _stroke(rule: Rule, params: RuleParams, settings: Any, stroke: Stroke) -> StateEdit:
@@ -238,7 +236,7 @@ def _of_cell(phase: Phase, batch: _NotingBatch) -> Inspection:
 
 
 def _values(phase: Phase, domain: Domain, row: int) -> list[str]:
-    names = (name for name in phase.rule.arrays_of(domain) if not is_hidden(name))
+    names = shown(phase.rule.arrays_of(domain))
     return [f"{name} = {_text(phase.flat(name)[row])}" for name in names]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from types import FrameType
 from typing import Any
 
@@ -134,8 +135,9 @@ def _require_same(rule: Rule, first: Trace, second: Trace) -> None:
                 # A constant that is returned as it is was recorded after `step` had ended.
                 stored = [n for n, node in graph.outputs.items() if one in (node, *node.args)]
                 returned = place_in(method, *stored[:1])
+                is_inside = one.place != rule.place and one.place.file == returned.file
                 raise mistake(
-                    one.place if one.place.file == returned.file else returned,
+                    one.place if is_inside else returned,
                     f"this gives a new number at each call, the same for all; {OWN_RANDOM}",
                 )
 
@@ -171,6 +173,7 @@ class Tracer(Recorder):
         super().__init__()
         self._rule, self._params = rule, params
         self._frames: dict[FrameType, None] = {}  # of the user's functions, for their variables
+        self._caller = frames_to_user()[-1]
         self.requirements: dict[Requirement, Value] = {}
         self.begin_phase(rule.domain, 0)
 
@@ -237,7 +240,7 @@ class Tracer(Recorder):
             raise GpusimError(f"{number} is too large for a 32-bit integer; write {number}.0")
         may_be_named = kind == "f" or number < 0  # Python shares its small integers
         names = [name for name, value in self._params if may_be_named and value is given]
-        if not names and _is_written_out(number):
+        if not names and _is_written_out(number, self._caller):
             return self.literal(number)
         uniform = self.node("uniform", [], kind, 1, number, key=names[0] if names else object())
         uniform.node.name = names[0] if names else ""
@@ -269,7 +272,8 @@ class Tracer(Recorder):
             raise GpusimError(f"step has over {MAX_NODES:,} operations; shorten its loops")
         for arg in args:
             self._require_fresh(arg)
-        frame = frames_to_user()[-1]
+        if (frame := frames_to_user()[-1]) is self._caller:  # gpusim's own, after the method ended
+            return args[-1].place if args else self._rule.place
         self._frames[frame] = None
         return SourceLine(frame.f_code.co_filename, frame.f_lineno)
 
@@ -287,12 +291,12 @@ def _described(leaf: Node) -> str:
     return f"{leaf.scope}.{'random()' if leaf.data.startswith(' ') else leaf.data}"
 
 
-def _is_written_out(number: float) -> bool:
+def _is_written_out(number: float, caller: FrameType) -> bool:
     """Whether a number stands in the code, and so would be the same under other parameters."""
     if not abs(number) < 1e38:
         return False
     written = [math.pi, math.tau]
-    for frame in frames_to_user()[1:]:
+    for frame in takewhile(lambda frame: frame is not caller, frames_to_user()[1:]):
         for constant in frame.f_code.co_consts:
             written += constant if isinstance(constant, tuple) else [constant]
     return any(type(one) is type(number) and one == number for one in written)

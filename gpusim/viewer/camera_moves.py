@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from gpusim.model.look import Look
 from gpusim.render.camera import Camera
-from gpusim.viewer.player import turned
 
 ORBIT = 180  # degrees for a drag as long as the window is high
 FRAMING = ("center", "zoom", "yaw", "pitch")
@@ -27,9 +26,12 @@ def panned(camera: Camera, pixels: NDArray[np.float64]) -> dict[str, Any]:
 
 
 def orbited(camera: Camera, look: Look, pixels: NDArray[np.float64]) -> dict[str, Any]:
-    """The near side of the world follows the pointer."""
+    """The near side of the world follows the pointer.
+
+    The angles don't wrap around, so between two keyframes the camera turns as it was dragged.
+    """
     across, down = pixels * ORBIT / camera.size[1]
-    return {"yaw": turned(look.yaw, across), "pitch": turned(look.pitch, -down)}
+    return {"yaw": look.yaw + across, "pitch": look.pitch - down}
 
 
 def fitted(look: Look, opened: Look) -> dict[str, Any]:

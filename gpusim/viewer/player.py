@@ -120,7 +120,7 @@ class Player:
         before = self.sim.look
         if "spin" in changes:  # go on from where the camera has drifted to
             drift = (before.spin - before.with_values(changes).spin) * self.playback.seconds
-            changes = {"yaw": turned(before.yaw, drift)} | changes
+            changes = {"yaw": before.yaw + math.remainder(drift, 360)} | changes
         self.sim.set(look=changes)
         if not undoable or not (earlier := before.changes_from(self.sim.look)):
             return
@@ -327,8 +327,3 @@ class Player:
         self._built_earlier = []
         self.seeker.go_to(None)
         self.seeker.forget_look()
-
-
-def turned(angle: float, by: float) -> float:
-    """Add two angles in degrees, to lie from -180 to 180."""
-    return (angle + by + 180) % 360 - 180

@@ -67,3 +67,21 @@ def test_the_automatic_range_holds_steady_while_a_peak_flickers():
     cls = grid(step, lambda self, rng: {"a": rng.random(self.shape)}, width=40, height=40)
     frames = np.array(list(gpusim.frames(gpusim.Simulation(cls), 12, size=(40, 40))), int)
     assert np.ptp(frames[:, 5:35, 5:35], axis=0).max() <= 2 < frames[0].std()
+
+
+LISTED = "#ff0000,#ffff00,#0000ff,#00ff00"
+COLORS = np.array([[1, 0, 0], [1, 1, 0], [0, 0, 1], [0, 1, 0]])
+
+
+@pytest.mark.parametrize("present", [[0, 1, 2, 3], [0, 1, 2], [1, 3]])
+def test_species_take_the_listed_colors_in_order(present):
+    image = drawn(np.array([present]), (8 * len(present), 8), palette=LISTED, color_range=None)
+    assert np.array_equal(image[4, 4::8], 255 * COLORS[present])
+    look = {"palette": LISTED, "background": "black", "glow": 0, "membrane": 0, "size": 40}
+    state = {"position": [[50 + 100 * n, 50] for n in present], "species": present}
+    world = {"width": 400, "height": 100, "species_count": 4, "state": state}
+    sim = gpusim.Simulation(
+        "particle-life/balanced", look=look | {"marks": "discs", "exposure": 0.5}, **world
+    )
+    pixels = sim.render((400, 100))[50, 50::100][present]
+    assert pixels / pixels.max(axis=1, keepdims=True) == pytest.approx(COLORS[present], abs=0.01)

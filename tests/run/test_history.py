@@ -44,7 +44,7 @@ def change(sim, kind, x, y):
     if kind == "look":
         sim.set(look={"zoom": 2 + x, "glow": 1 + y})
     elif kind == "state":
-        name = "cells" if "position" not in sim.state else "position"
+        name = next(iter(sim.state))
         sim.set(state={name: sim.state[name][:: 1 if name == "position" else -1]})
     else:
         edit(sim, kind, x, y)

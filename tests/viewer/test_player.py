@@ -6,8 +6,10 @@ import pytest
 import gpusim
 from gpusim.model.edits import Stroke
 from gpusim.model.work import finish
+from gpusim.render.camera import Camera
 from gpusim.run.run import Run
 from gpusim.viewer import autosave, commands
+from gpusim.viewer.camera_moves import orbited
 from gpusim.viewer.opener import Opener
 from gpusim.viewer.player import Player
 from tests.helpers import assert_same_state
@@ -202,3 +204,15 @@ def test_a_save_that_waits_behind_another_preset_is_dropped(tmp_path):
     player.actions.add(player.reload)
     player.actions.run()
     assert (player.run.preset.name, player.mistake) == ("life/acorn", "")
+
+
+def test_between_two_keys_the_camera_turns_the_way_that_it_was_dragged():
+    player = player_of("gravity/figure-eight")
+    player.set_look(yaw=170, spin=0)
+    player.add_key()
+    player.sim.step(10)
+    camera = Camera(player.run.picture().frame, player.sim.look, (180, 180), 0)
+    player.set_look(**orbited(camera, player.sim.look, np.array([20.0, 0])))
+    player.add_key()
+    player.sim.seek(5)
+    assert player.sim.look.yaw == pytest.approx(180)

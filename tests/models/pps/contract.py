@@ -15,7 +15,7 @@ LIVE_CHANGES = [
 WRONG_SHADERS = [
     ("* offset.y));", "* -offset.y));"),
     ("squared < reach * reach", "squared < 0.995 * reach * reach"),
-    ("= self_speed *", "= 1.001 * self_speed *"),
+    ("(self_speed *", "(1.001 * self_speed *"),
 ]
 
 # Property tests draw each parameter from its whole declared range, but none above these.
