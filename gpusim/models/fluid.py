@@ -9,7 +9,8 @@ from gpusim import Param, ParticleModel, parts, vector
 
 
 class Fluid(ParticleModel):
-    count, width, height, depth, radius, boundary = 8000, 224, 126, parts.Fixed(0), 2.6, "walls"
+    count, width, height, boundary = 8000, 224, 126, "walls"
+    depth, radius = parts.Fixed(0), parts.Fixed(2.6)
     gravity = Param(1.0, -2, 2, "Acceleration downward")
     sound = Param(40.0, 1, 200, "Speed of sound: the higher, the less the liquid gives")
     viscosity = Param(0.5, 0, 50, "How much it resists shear", slider=(0, 10))

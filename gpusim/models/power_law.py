@@ -44,6 +44,16 @@ class PowerLaw(ParticleModel):
         move = self.dt / 2 * (me.velocity + velocity)
         return {"position": me.position + move, "velocity": velocity}
 
+    @parts.brush("Click to add a planet; with Shift, to remove one", aimed=True)
+    def add_planet(self, stroke, settings):
+        if stroke.inverted:
+            return parts.erase_nearest(stroke.end, self.width / 2)
+        x, y = stroke.end[:2] - (self.width / 2, self.height / 2)
+        orbit = max(np.hypot(x, y), 1e-9)
+        rate = self.launch * orbit ** (-(1 + self.exponent) / 2)
+        planet = {"position": stroke.end[:2], "velocity": (rate * y, -rate * x), "orbit": orbit}
+        return parts.Add(planet | {"mass": self.planet_mass, "size": 1.0})
+
     def measure(self, state):
         (x, y), (vx, vy) = ((state[name] - state[name][0]).T for name in ("position", "velocity"))
         return {"distance": np.hypot(x[-1], y[-1]), "angular_momentum": (y * vx - x * vy)[-1]}

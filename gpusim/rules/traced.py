@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -128,7 +129,10 @@ class Traced(Value):
             return self._where(*values)
         if function is np.linalg.norm:
             vector = values[0].converted("f")
-            return abs(vector) if vector.width == 1 else np.sqrt(vector.dot(vector))
+            if vector.width == 1:
+                return abs(vector)
+            # A square may leave float32's range, but a loop over neighbors can't afford to scale.
+            return np.sqrt(vector.dot(vector)) if vector.scope else reduce(np.hypot, vector)
         a, b = values
         if a.width != b.width or a.width == 1:
             raise GpusimError(f"np.{function.__name__} takes two vectors of one length")

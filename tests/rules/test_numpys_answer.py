@@ -124,6 +124,12 @@ def test_a_nan_on_the_way_stops_the_run_unless_its_branch_is_discarded(backend, 
     assert one(lambda me: np.where(me.minus < 0, 3, hidden(me)), backend, minus=-1.0, zero=0.0) == 3
 
 
+@pytest.mark.parametrize("size", [1e-25, 1e25])
+def test_a_length_whose_square_leaves_the_range(size):
+    force = np.tile([2 * size, 3 * size, 6 * size], (2, 1))
+    assert one(lambda me: np.linalg.norm(me.f), "gpu", f=force) == pytest.approx(7 * size, 1e-6, 0)
+
+
 def test_integer_powers(backend):
     with pytest.raises(gpusim.GpusimError, match="negative integer power"):
         one(lambda me: 2**-me.level, backend, level=3)

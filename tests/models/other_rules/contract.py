@@ -54,7 +54,9 @@ CONTRACTS = {
         {"kept": 0.7},
         [OFFSET, ("row * bundle.z + column", "column * bundle.z + row")],
     ),
-    "power-law": contract("power-law", {"count": 7, "dt": 0.001}, {"exponent": 2.1}, [OFFSET]),
+    "power-law": contract(
+        "power-law", {"count": 7, "dt": 0.001, "softening": 0.1}, {"exponent": 2.1}, [OFFSET]
+    ),
     "slime": contract_with_cells("slime", GRID | {"count": 301}, {"turn": 1}, [SINE, NEXT_CELL]),
     "lenia": contract_with_cells("lenia", GRID | {"radius": 4}, {"mu": 0.2}, [NEXT_CELL]),
     "gray-scott": contract_with_cells(
@@ -70,3 +72,4 @@ CONTRACTS = {
         "evolution", GRID | {"count": 71, "meadow": 20}, {"speed_cost": 0.1}, [SINE, NO_DEPOSIT]
     ),
 }
+CONTRACTS["fluid"].LIVE_CHANGES.remove({"radius": None})
