@@ -104,6 +104,7 @@ class Shade:
     power: float = 1.0
     shift: float = 0.0
     cyclic: bool = False  # wrap around the palette rather than stop at its ends
+    rgb: bool = False  # the values are colors, as sRGB from 0 to 1, and need no palette
 
 
 def by_class(values: Values, classes: int, palette: str, first: int = 0) -> Shade:

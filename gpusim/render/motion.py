@@ -66,7 +66,8 @@ class Moment:
         between = Transform(self._device, "render/between.vert", ("values",), **defines)
         between.run(len(old), attributes, values | picture.frame.torus_uniforms, moved)
         position = moved.column(width=3)
-        shaded = shade if shade.values is None else replace(shade, values=moved.column(3, 1))
+        is_blended = shade.values is not None and not shade.rgb
+        shaded = replace(shade, values=moved.column(3, 1)) if is_blended else shade
 
         def there(layer: Layer) -> Layer:
             if isinstance(layer, Links):

@@ -14,6 +14,8 @@ _SWITCHES = (
     "SHADE_WIDTH HEADING_WIDTH SCALED FILTERED STREAKED LINKED RECORDED WRAPPED SHAPE FORMED"
 )
 
+OWN_COLORS = 4  # in place of the width of a shade, as in `render/point.glsl`
+
 
 class PointInputs(NamedTuple):
     attributes: dict[str, Column]
@@ -40,7 +42,7 @@ def inputs_of(device: Device, points: Points, look: Look) -> PointInputs:
     inputs.defines.update(RECORDED=0, SCALED=scale is not None, FILTERED=row_filter is not None)
     if shade.values is not None:
         inputs.attributes["shade_value"] = values = on_gpu(device, shade.values)
-        inputs.defines["SHADE_WIDTH"] = values.width
+        inputs.defines["SHADE_WIDTH"] = OWN_COLORS if shade.rgb else values.width
     if scale is not None:
         inputs.attributes["scale_value"] = on_gpu(device, scale.values)
         inputs.uniforms["scale"] = scale.power, scale.least, scale.most

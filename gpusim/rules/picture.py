@@ -128,6 +128,8 @@ def _field(
 
 def _shade(rule: Rule, trace: Trace, world: Drawable, name: str, ends: Any, palette: str) -> Shade:
     array = rule.arrays[name]
+    if name == "rgb" and array.shape == ("count", 3):
+        return Shade(world.view(name), rgb=True)
     if period := array.period or (math.tau if name in angles(trace) else None):
         low, high = ends or (0, period)
         return Shade(world.view(name), low, high, cyclic=True)
@@ -187,7 +189,7 @@ def usual_look(rule: Rule) -> tuple[dict[str, Any], tuple[str, ...]]:
     indices = [name for graph in trace.phases for _, _, name in graph.indices if name in own]
     circular = [*indices, *(name for name in angles(trace) if name in own)]
     others = [name for name in own if name not in ("position", rule.ids)]
-    color_by = next(iter([*circular, *others]), "position")
+    color_by = next(iter([*({"rgb"} & {*own}), *circular, *others]), "position")
     look: dict[str, Any] = {"color_by": color_by}
     if rule.cls.look.get("color_by", color_by) in circular:
         look["palette"] = "prism"

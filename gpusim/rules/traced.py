@@ -128,7 +128,7 @@ class Traced(Value):
         if function is np.where:
             return self._where(*values)
         if function is np.linalg.norm:
-            vector = values[0].converted("f")
+            vector: Any = values[0].converted("f")
             if vector.width == 1:
                 return abs(vector)
             # A square may leave float32's range, but a loop over neighbors can't afford to scale.

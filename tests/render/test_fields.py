@@ -85,3 +85,19 @@ def test_species_take_the_listed_colors_in_order(present):
     )
     pixels = sim.render((400, 100))[50, 50::100][present]
     assert pixels / pixels.max(axis=1, keepdims=True) == pytest.approx(COLORS[present], abs=0.01)
+
+
+def test_an_array_rgb_gives_each_particle_and_its_trail_its_own_color(backend):
+    rgb = np.array([[200, 100, 0], [0, 0, 0], [17, 130, 222]])
+    start = {"rgb": rgb / 255, "position": [[10, 10], [10, 30], [10, 50]]}
+    look = {"background": "black", "glow": 0, "size": 8, "fade": 0.001, "steps_per_frame": 0.5}
+    cls = model(
+        lambda self, me, near: {"position": me.position + np.array([20, 0])},
+        lambda *_: start,
+        **{"count": 3, "width": 100, "height": 60, "look": look},
+    )
+    sim = gpusim.Simulation(cls, backend=backend)
+    assert np.abs(sim.render((100, 60))[10::20, 10] - rgb).max() <= 1
+    image = list(gpusim.frames(sim, 7, size=(100, 60)))[-1]
+    trails = image[10::20, 30].astype(float)  # which are dimmer than their particles
+    assert trails * 222 / trails.max() == pytest.approx(rgb, abs=5)
