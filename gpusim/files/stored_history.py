@@ -124,14 +124,9 @@ def _whole_arrays(declared: Mapping[str, Any], given: Mapping[str, Any]) -> Stat
     return state
 
 
-def _has_board(preset: Preset) -> bool:
-    return any(array.dtype is np.uint8 for array in preset.model.cell_arrays.values())
-
-
 def _checked_edit(preset: Preset, edit: Any) -> tuple[Preset, Set | StateEdit]:
     """The preset after an edit, and that edit with values of the right types."""
     particles = preset.model.particle_arrays
-    ids = {name: array for name, array in preset.model.arrays.items() if array.unique}
     match edit:
         case Fill(name, float(), np.ndarray(ndim=1) as cells) if name in preset.model.cell_arrays:
             if cells.dtype.kind == "i" and not preset.model.is_binary_board:
@@ -146,7 +141,7 @@ def _checked_edit(preset: Preset, edit: Any) -> tuple[Preset, Set | StateEdit]:
                 params, {name: getattr(after.look, name) for name in look or {}}, given
             )
         case Add(arrays, where_room, names) if particles:
-            edit = Add(_whole_arrays(particles | ids, arrays), bool(where_room), names)
+            edit = Add(_whole_arrays(preset.model.added_arrays, arrays), bool(where_room), names)
             return preset.after_adding(edit), edit
         case Remove(np.ndarray(ndim=1) as rows) if particles and rows.dtype.kind == "i":
             return preset, edit
@@ -156,7 +151,9 @@ def _checked_edit(preset: Preset, edit: Any) -> tuple[Preset, Set | StateEdit]:
             return preset, _SHAPES[Erase].validate_python(vars(edit))
         case Push() if "velocity" in particles:
             return preset, _SHAPES[Push].validate_python(vars(edit))
-        case Paint(x, y, alive) if _has_board(preset) and x.shape == y.shape == (len(alive),):
+        case Paint(x, y, alive) if preset.model.is_binary_board and x.shape == y.shape == (
+            len(alive),
+        ):
             params = preset.params
             beyond = MAX_SIDE if params.boundary == "open" else 0
             sides = params.height + 2 * beyond, params.width + 2 * beyond

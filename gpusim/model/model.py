@@ -360,6 +360,11 @@ class Model(Generic[P]):
         return {name: array for name, array in arrays if array.domain is Domain.PARTICLES}
 
     @cached_property
+    def added_arrays(self) -> dict[str, Array]:
+        """The arrays that an added particle has: those that users see, and its id."""
+        return {n: a for n, a in self.arrays.items() if n in self.particle_arrays or a.unique}
+
+    @cached_property
     def cell_arrays(self) -> dict[str, Array]:
         return {n: array for n, array in self.arrays.items() if array.domain is Domain.CELLS}
 

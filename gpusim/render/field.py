@@ -14,9 +14,9 @@ from gpusim.gpu.buffer import Buffer, Texels
 from gpusim.gpu.device import Device
 from gpusim.gpu.drawing import ScreenPass, Target
 from gpusim.model.look import Look
-from gpusim.model.palettes import linear_palette
 from gpusim.model.picture import Column, Field
 from gpusim.render.camera import Camera
+from gpusim.render.palette import PaletteTexture
 
 LINEAR, CUBIC, CRISP = 1, 2, 3  # as in `render/ground.glsl`
 CUBIC_FROM = 2.5  # pixels along a cell's side; in smaller cells, no corner shows
@@ -27,7 +27,7 @@ class Ground:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._cells: Target | None = None
-        self._palette: tuple[str, moderngl.Texture] | None = None
+        self._palette = PaletteTexture(device)
 
     def prepare(
         self, field: Field, look: Look, camera: Camera
@@ -36,19 +36,13 @@ class Ground:
         device, shade, size = self._device, field.shade, field.shape[::-1]
         if self._cells is None or self._cells.size != size:
             self._cells = Target(device, size, "f2")
-        if self._palette is None or self._palette[0] != field.palette:
-            colors = linear_palette(field.palette, ink=False).astype(np.float32)
-            self._palette = (
-                field.palette,
-                device.context.texture((len(colors), 1), 3, colors, dtype="f4"),
-            )
         pixels = camera.pixels_per_unit * field.cell_size / look.supersample  # along a cell's side
         blending = CRISP if field.is_crisp else CUBIC if pixels > CUBIC_FROM else LINEAR
         planes, wraps = _planes(device, field), camera.frame.torus is not None
         components = planes.rows // math.prod(size)
         switches = {"GROUND": blending, "MIXED": components * field.is_mixture, "WRAPS": wraps}
         switches |= {"RELIEF": look.relief > 0, "CYCLIC": shade.cyclic}
-        values = {"cell_palette": self._palette[1], "cell_count": size}
+        values = {"cell_palette": self._palette.of(field.palette, ink=False), "cell_count": size}
         device.context.disable(moderngl.BLEND)
         own = {"COMPONENTS": components, "INTEGERS": planes.dtype.kind == "i"}
         assert isinstance(planes.buffer, Buffer)

@@ -9,9 +9,9 @@ import numpy as np
 from gpusim.gpu.device import Device
 from gpusim.gpu.drawing import Drawing
 from gpusim.model.look import Look
-from gpusim.model.palettes import linear_palette
 from gpusim.model.picture import Cells, Column, Layer, Links, Points
 from gpusim.render.camera import Camera
+from gpusim.render.palette import PaletteTexture
 from gpusim.render.points import ARROW, DENSITY, DISC, SPHERE, PointInputs, inputs_of, on_gpu
 
 MAX_LINKED = 100  # points; the lines between more would be a blur
@@ -36,15 +36,12 @@ class Marks:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._palette = "", False  # its name, and whether it is ink
+        self._palette = PaletteTexture(device)
         self._board: moderngl.Texture | None = None
         self.values: dict[str, Any] = {"gain": 1.0}
 
     def prepare(self, camera: Camera, look: Look) -> None:
-        if (wanted := (look.palette, look.is_light)) != self._palette:
-            colors = linear_palette(look.palette, ink=look.is_light).astype(np.float32)
-            palette = self._device.context.texture((len(colors), 1), 3, colors, dtype="f4")
-            self.values["palette"], self._palette = palette, wanted
+        self.values["palette"] = self._palette.of(look.palette, ink=look.is_light)
         self.camera, self.look = camera, look
         self.values |= camera.uniforms | {"depth_of_field": look.depth_of_field}
 

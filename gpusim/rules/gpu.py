@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -25,6 +25,7 @@ from gpusim.rules.evaluating import constant_of
 from gpusim.rules.graph import Trace
 from gpusim.rules.kernels import (
     Setup,
+    StageKernel,
     Totals,
     kernel_for,
     text_of,
@@ -149,7 +150,7 @@ class RulePasses(Passes[RuleParams]):
             on_cpu = partial(measuring.measure_on_cpu, rule, names)
             read_out = yield from self.measure_on_cpu(on_cpu, steps)
             return [own or other for own, other in zip(found, read_out, strict=True)]
-        totals = yield from self._totals(self._setup, steps)
+        totals = yield from self._totals(self._setup, self._tally, steps)
         lattices = [measuring.lattices(rule, params) for params, _ in self.worlds]
         shares: dict[str, list[float]] = {}
         for name in lattices[0]:
@@ -171,11 +172,16 @@ class RulePasses(Passes[RuleParams]):
 
         return [of_world(n) if bad < 0 else {} for n, bad in enumerate(store.first_bad_steps())]
 
-    def _totals(self, setup: Setup, steps: int) -> Work[list[dict[Any, float]]]:
-        *stages, last = setup.plan.tally
-        for stage in stages:
-            yield from kernel_for(setup, stage).run(self._clock(steps % STEP_NUMBERS))
-        return Totals(setup, last).read()
+    @cached_property
+    def _tally(self) -> list[StageKernel]:
+        return _tally_kernels(self._setup)
+
+    def _totals(
+        self, setup: Setup, kernels: list[StageKernel], steps: int
+    ) -> Work[list[dict[Any, float]]]:
+        for kernel in kernels:
+            yield from kernel.run(self._clock(steps % STEP_NUMBERS))
+        return Totals(setup, setup.plan.tally[-1]).read()
 
     def _traced_measures(self, steps: int) -> Work[list[Measures]]:
         """Measure the large worlds with no read of their state. Any other gets no measures."""
@@ -197,7 +203,8 @@ class RulePasses(Passes[RuleParams]):
         for nth in range(len((first := next(iter(own.values()))).tallies)):
             whole = [replace(setup.traces[n], tally=own.get(n, first).tallies[nth]) for n in worlds]
             plan = plan_of_trace(rule, self.params, whole[0])
-            parts = yield from self._totals(setup._replace(plan=plan, traces=whole), steps)
+            tallying = setup._replace(plan=plan, traces=whole)
+            parts = yield from self._totals(tallying, _tally_kernels(tallying), steps)
             totals = [known | more for known, more in zip(totals, parts, strict=True)]
         for n, bad_step in enumerate(store.first_bad_steps()):
             values = own[n].values(totals[n], self.worlds[n].params) if n in own else None
@@ -233,6 +240,11 @@ def kernel_texts(rule: Rule, params: RuleParams) -> list[str]:
     """Give the whole shader of each stage of a step."""
     plan, space = plan_of(rule, params), rule.space(params)
     return [text_of(rule, plan, stage, space) for stages in plan.phases for stage in stages]
+
+
+def _tally_kernels(setup: Setup) -> list[StageKernel]:
+    """The kernels of a tally's stages but the last, which only names the totals."""
+    return [kernel_for(setup, stage) for stage in setup.plan.tally[:-1]]
 
 
 def _refuse_lost_constants(trace: Trace, params: RuleParams) -> None:

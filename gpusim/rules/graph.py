@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from gpusim.model.arrays import Domain
+from gpusim.model.arrays import Domain, is_hidden
 from gpusim.model.errors import GpusimError
 from gpusim.rules.mistakes import SourceLine
 
@@ -125,7 +125,7 @@ class Graph:
             for node in self.nodes
             if node.op == "entry"
             for axis, index in enumerate(node.args)
-            if index.op in ("own", "other") and not index.data.startswith(" ")
+            if index.op in ("own", "other") and not is_hidden(index.data)
         ]
 
     def read_by(self, *ops: str) -> list[str]:

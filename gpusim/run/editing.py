@@ -157,7 +157,7 @@ def _completed(preset: Preset, stepper: Stepper, edit: Add) -> Add | None:
     if axis in params.declared():
         with about(f"adding {count:,}"):
             params.with_values({axis: stepper.particle_count + count})
-    arrays = {n: a for n, a in model.arrays.items() if n in model.particle_arrays or a.unique}
+    arrays = model.added_arrays
     for name, array in arrays.items():
         if array.unique and name not in given:
             first = max(stepper.largest(name) + 1, len(names_of(params)))  # no name is inherited
@@ -170,7 +170,7 @@ def _completed(preset: Preset, stepper: Stepper, edit: Add) -> Add | None:
 
 def _as_rows(model: Model[Any], arrays: Any) -> dict[str, Any]:
     """A single particle as one row, and a value that all share in every row."""
-    declared = {n: a for n, a in model.arrays.items() if n in model.particle_arrays or a.unique}
+    declared = model.added_arrays
     misplaced = {n: "in sim.set(state=...)" for n in model.arrays if n not in declared}
     named = known_keys(arrays, declared, "array", misplaced)
     values = {name: as_numbers(name, given) for name, given in named.items()}
