@@ -234,8 +234,8 @@ class Preset:
             if coloring not in self.model.colorings:
                 raise unknown("color_by", look.color_by, self.model.colorings)
             choices = self.model.cell_colorings
-            cells_by = known_name(look.cells_by, choices) if choices else look.cells_by
-            if choices and cells_by and cells_by not in choices:
+            cells_by = known_name(look.cells_by, choices) if choices else ""
+            if cells_by and cells_by not in choices:
                 raise unknown("cells_by", look.cells_by, choices)
         tidy: dict[str, Any] = {"color_by": coloring, "palette": look.palette.lower()}
         tidy |= {"cells_by": cells_by, "cell_palette": look.cell_palette.lower()}

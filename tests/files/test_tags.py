@@ -164,3 +164,9 @@ def test_a_video_with_late_tags_keeps_its_codec_and_says_that_it_is_srgb(tmp_pat
         codec = video.streams.video[0].codec_context
         assert codec.color_trc == 13  # IEC 61966-2-1
         assert name != "a.mov" or codec.codec_tag == "ap4h"
+
+
+def test_a_model_without_cells_keeps_no_name_of_an_array_of_cells(tmp_path):
+    sim = gpusim.Simulation("pps", look={"cells_by": "Secret"})
+    gpusim.record(sim, tmp_path / "a.png", **SMALL)
+    assert b"Secret" not in all_that_it_holds(tmp_path / "a.png")
