@@ -48,11 +48,11 @@ def erase(store: Store, edit: Erase) -> None:
 
 def push(store: Store, edit: Push) -> None:
     values = store.view("velocity").bindings("velocity")
-    if is_fine := "velocity" in finely_held(store.layout):
+    defines: dict[str, int] = {"FINE": "velocity" in finely_held(store.layout)}
+    if defines["FINE"]:
         values |= store.view(low_part("velocity")).bindings("low")
-    _around(
-        store, "push", edit, {"FINE": is_fine}, strength=edit.strength, core=edit.core, **values
-    )
+        defines["LOW_BY_ROW"] = store.is_in_row_order(low_part("velocity"))
+    _around(store, "push", edit, defines, strength=edit.strength, core=edit.core, **values)
 
 
 def fill(store: Store, edit: Fill) -> None:

@@ -209,11 +209,18 @@ class Store:
         return lying.unpacked(held, self.tables, counters, every_field=every_field)
 
     def view(self, field: str, world: int = 0) -> Column:
-        name = next(name for name, record in self.layout.items() if field in record.names)
+        name = self._record_of(field)
         axis = self.axes[name]
         rows, first = self.counters.worlds[world][axis], self.arrangement.starts[axis][world]
         column = self.layout[name].column(field, self.buffers[name], rows)
         return column.from_row(first) if first else column
+
+    def is_in_row_order(self, field: str) -> bool:
+        """Whether a field stays where it is when the particles are sorted."""
+        return isinstance(self.layout[self._record_of(field)], RowRecord)
+
+    def _record_of(self, field: str) -> str:
+        return next(name for name, record in self.layout.items() if field in record.names)
 
     @property
     def board(self) -> str:

@@ -39,8 +39,8 @@ class Place(NamedTuple):
 class Packing:
     """The fields of a rule's step.
 
-    What only a particle itself needs stays in row order, so that no sort has to move it: low
-    parts, images, and what a step gives for its end.
+    What only a particle itself needs stays in row order, so that no sort has to move it: images,
+    what a step gives for its end, and the low parts that fit into no vector that a sort moves.
     """
 
     records: dict[str, list[Vector]]

@@ -4,6 +4,9 @@
 #ifndef FINE
 #define FINE 1  // the velocity has a low part
 #endif
+#ifndef LOW_BY_ROW
+#define LOW_BY_ROW 1  // a sort leaves that part in row order
+#endif
 
 FIELD(real, Velocity, velocity)
 #if FINE
@@ -23,7 +26,8 @@ void main() {
     velocity_words[first] += push.x;
     velocity_words[first + 1] += push.y;
 #if FINE
-    first = low_at(row_in(int(thread_index())));  // the old low part is less than this rounding
+    // The old low part is less than this rounding.
+    first = low_at(LOW_BY_ROW != 0 ? row_in(int(thread_index())) : int(thread_index()));
     low_words[first] = low_words[first + 1] = 0.0;
 #endif
 }

@@ -7,7 +7,7 @@ import pytest
 import gpusim
 from gpusim import Param, vector
 from gpusim.model.errors import StepError
-from gpusim.parts import PerParticle, toward
+from gpusim.parts import PerParticle, Push, toward
 from tests.helpers import assert_same_state
 from tests.rules.models import grid, model, stepped, write_flock, zeros
 
@@ -154,3 +154,25 @@ def test_so_it_follows_paths_across_the_edges_with_one():
     before = sim.state["unwrapped"]
     sim.step(20)
     assert np.linalg.norm(sim.state["unwrapped"] - before, axis=1) == pytest.approx(1400, rel=1e-5)
+
+
+@pytest.mark.parametrize("moves", [True, False])
+def test_a_push_leaves_those_beyond_its_reach_as_they_were(moves):
+    """Where nobody moves, the velocity's low part gets a place that is sorted with the rest."""
+
+    def step(self, me, near):
+        velocity = me.velocity + 1e-3 * near.sum(near.offset)
+        return {"velocity": velocity} | (
+            {"position": me.position + 0.1 * velocity} if moves else {}
+        )
+
+    def start(self, rng):
+        return {"velocity": rng.normal(0, 1, (self.count, 2))}
+
+    sim = gpusim.Simulation(model(step, start, count=3000, width=60, height=60), backend="gpu")
+    sim.step(5)
+    before = dict(sim.state)
+    sim.run.apply(Push((30, 30), 15, 0.5, 1))
+    beyond = np.linalg.norm(before["position"] - 30, axis=1) > 15.001
+    assert (sim.state["velocity"] != before["velocity"]).any()
+    np.testing.assert_array_equal(sim.state["velocity"][beyond], before["velocity"][beyond])
