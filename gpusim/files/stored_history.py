@@ -124,6 +124,11 @@ def _whole_arrays(declared: Mapping[str, Any], given: Mapping[str, Any]) -> Stat
     return state
 
 
+def _has_board(preset: Preset) -> bool:
+    """Whether the model has cells that are dead or alive, with or without particles."""
+    return any(array.dtype is np.uint8 for array in preset.model.cell_arrays.values())
+
+
 def _checked_edit(preset: Preset, edit: Any) -> tuple[Preset, Set | StateEdit]:
     """The preset after an edit, and that edit with values of the right types."""
     particles = preset.model.particle_arrays
@@ -151,9 +156,7 @@ def _checked_edit(preset: Preset, edit: Any) -> tuple[Preset, Set | StateEdit]:
             return preset, _SHAPES[Erase].validate_python(vars(edit))
         case Push() if "velocity" in particles:
             return preset, _SHAPES[Push].validate_python(vars(edit))
-        case Paint(x, y, alive) if preset.model.is_binary_board and x.shape == y.shape == (
-            len(alive),
-        ):
+        case Paint(x, y, alive) if _has_board(preset) and x.shape == y.shape == (len(alive),):
             params = preset.params
             beyond = MAX_SIDE if params.boundary == "open" else 0
             sides = params.height + 2 * beyond, params.width + 2 * beyond
