@@ -31,7 +31,7 @@ from gpusim.rules.kernels import (
     text_of,
     threads_per_particle,
 )
-from gpusim.rules.lowering import faults_of, is_steady, plan_of, plan_of_trace
+from gpusim.rules.lowering import is_steady, plan_of, plan_of_trace
 from gpusim.rules.reference import count_of
 from gpusim.rules.rule import DIES, SPLITS, Rule, RuleParams
 from gpusim.rules.tracing import traced
@@ -138,7 +138,7 @@ class RulePasses(Passes[RuleParams]):
             yield from self._newborn.run(clock)
 
     def step_error(self, step: int, fault: int) -> StepError | None:
-        known = faults_of(self.rule)
+        known = self.rule.faults
         return known[fault - 1].error(step) if 0 < fault <= len(known) else None
 
     def measure(self, steps: int) -> Work[list[Measures]]:

@@ -136,12 +136,6 @@ def plan_of_trace(rule: Rule, params: RuleParams, trace: Trace) -> Plan:
     return _plan(case)
 
 
-@lru_cache(maxsize=64)
-def faults_of(rule: Rule) -> list[Fault]:
-    """Keep the faults that a rule's kernels may note. Their numbers count from 1."""
-    return []
-
-
 @lru_cache(maxsize=128)
 def _plan(case: _Case) -> Plan:
     rule, trace = case.rule, case.trace
@@ -369,7 +363,7 @@ class _Lowering:
         return totals
 
     def _number_of(self, fault: Fault) -> int:
-        known = faults_of(self._rule)
+        known = self._rule.faults
         known += [] if fault in known else [fault]
         return known.index(fault) + 1
 

@@ -16,6 +16,7 @@ from gpusim.model.errors import GpusimError, unknown
 from gpusim.model.variation import SIDES
 from gpusim.rules.arguments import Here, Me, Near, Setting, Source, TableReader, World
 from gpusim.rules.declaring import Fixed, GridModel, Role, RuleClass, Table
+from gpusim.rules.faults import Fault
 from gpusim.rules.mistakes import SourceLine, mistake, place_in, place_of_attribute, reporting
 from gpusim.rules.parameters import attributes_of, built_in_of, declared_by, table_shape
 from gpusim.rules.python_state import Reach
@@ -47,6 +48,11 @@ class Rule:
     place: SourceLine  # of the class
     arrays: Mapping[str, Array]  # `position` first, and the tables last
     defaults: RuleParams  # with which the arrays were found
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        """The faults that its kernels may note, numbered from 1. Lowering adds them."""
+        return []
 
     @cached_property
     def tables(self) -> dict[str, Array]:

@@ -7,7 +7,7 @@ import pytest
 import gpusim
 from gpusim import Param, vector
 from gpusim.model.errors import StepError
-from gpusim.parts import PerParticle, Push, toward
+from gpusim.parts import PerParticle, Push, require, toward
 from tests.helpers import assert_same_state
 from tests.rules.models import grid, model, stepped, write_flock, zeros
 
@@ -176,3 +176,14 @@ def test_a_push_leaves_those_beyond_its_reach_as_they_were(moves):
     beyond = np.linalg.norm(before["position"] - 30, axis=1) > 15.001
     assert (sim.state["velocity"] != before["velocity"]).any()
     np.testing.assert_array_equal(sim.state["velocity"][beyond], before["velocity"][beyond])
+
+
+def test_a_rule_still_names_its_fault_after_many_other_rules():
+    def step(self, me, near):
+        require(me.position[0] < 0, "stay left")
+        return {"position": me.position}
+
+    first, *_ = (gpusim.Simulation(model(step, count=2), backend="gpu") for _ in range(70))
+    with pytest.raises(StepError, match="stay left"):
+        first.step()
+        _ = first.state
